@@ -1,0 +1,35 @@
+"""The array type. Docstrings give each array's shape, and names give its unit."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def unit(vectors: Array) -> Array:
+    """(..., d) vectors at length one. A zero vector stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+
+
+def dot(first: Array, second: Array) -> Array:
+    """The (...) dot products of two (..., d) arrays."""
+    return np.einsum("...d,...d->...", first, second)
+
+
+def transformed(matrix: Array, points: Array) -> Array:
+    """(..., d) points after a (d + 1, d + 1) affine matrix."""
+    return points @ matrix[:-1, :-1].T + matrix[:-1, -1]
+
+
+def affine(linear: Array, shift: Array) -> Array:
+    """The (d + 1, d + 1) matrix of x -> linear @ x + shift."""
+    matrix = np.eye(len(shift) + 1)
+    matrix[:-1, :-1], matrix[:-1, -1] = linear, shift
+    return matrix
+
+
+def scale_of(similarity: Array) -> float:
+    """The scale factor of a (4, 4) similarity."""
+    return float(np.cbrt(np.linalg.det(similarity[:3, :3])))

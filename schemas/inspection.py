@@ -1,0 +1,95 @@
+"""`inspection.json`: the record that every deliverable is made from."""
+
+import datetime
+from pathlib import Path
+from typing import Literal
+from uuid import UUID
+
+from pydantic import ValidationError
+
+from schemas.errors import InputError
+from schemas.frame import CameraFit, Frame
+from schemas.photos import PhotoUse
+from schemas.record import Record, Vector
+
+Change = Literal[
+    "new", "first_seen", "longer", "wider", "longer_and_wider", "narrower", "unchanged", "not_found", "not_seen"
+]
+
+
+class Branch(Record):
+    """A centre line between two ends or forks. Every list has one entry for each point."""
+
+    points_m: list[Vector]
+    width_mm: list[float | None]
+    width_sigma_mm: list[float | None]
+    normals: list[Vector] | None = None
+    """Unit vectors out of the surface."""
+    host_offset_m: list[float | None] | None = None
+    """How far the point stands in front of its host's modelled face, along the normal."""
+
+
+class Crack(Record):
+    id: str
+    ifc_guid: str
+    host_guids: list[str]
+    """The elements that the crack lies on, the one with most of its length first."""
+    branches: list[Branch]
+    length_m: float | None
+    max_width_mm: float | None
+    """The largest median width over 25 mm of crack, or over five points where that is longer."""
+    max_width_sigma_mm: float | None
+    width_below_mm: float | None
+    """An upper bound, for a crack that is too fine to measure anywhere."""
+    confidence: float
+    confirmed: bool = True
+    """False when only one photo could show it."""
+    photos: list[str]
+    """The photos that show it, the one that shows most of it first."""
+    host_offset_m: float | None = None
+    """The median of the branches' offsets."""
+    change: Change | None = None
+
+
+class Host(Record):
+    guid: str
+    name: str | None
+    ifc_class: str
+
+
+class ModelFit(Record):
+    placed_by: Literal["map_conversion", "control"]
+    moved_m: float
+    """How far the fit to the model's surfaces moved the reconstruction."""
+    rms_m: float
+    """The distance between the surfaces, over the part that is on the model."""
+    share_on_model: float
+    """The share of the photographed surface that is. Ground and plants are not."""
+
+
+class Inspection(Record):
+    format_version: Literal[1] = 1
+    structure_id: UUID
+    date: datetime.date
+    """When the last photo was taken or, where the photos do not say, the day of the run."""
+    frame: Frame
+    photos: list[PhotoUse]
+    cracks: list[Crack]
+    hosts: list[Host] = []
+    camera_fit: CameraFit | None = None
+    model_fit: ModelFit | None = None
+    notes: list[str] = []
+    """What was ignored or left out, in plain words."""
+
+
+def read_inspection(path: Path) -> Inspection:
+    try:
+        return Inspection.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}). Name the --out folder of an inspection.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["loc"] == ("format_version",):
+            raise InputError(f"{path} has format version {fault['input']}. Upgrade CrackTwin to open it.") from None
+        place = ".".join(map(str, fault["loc"])) or "the file"
+        raise InputError(f"{path} is damaged ({place}: {fault['msg']}). Restore it, or inspect again.") from None

@@ -1,0 +1,126 @@
+"""From the paths that a user gives to usable photos, and the reason for each file that is left out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image, UnidentifiedImageError
+
+from schemas.errors import InputError
+from schemas.photos.metadata import Metadata
+from schemas.photos.photo import Photo, PhotoUse
+from schemas.photos.pixels import FORMATS, orientation_of
+from schemas.runner import Runner
+from schemas.workspace import WORK_FOLDER, Workspace, digest_of
+
+MAX_FILES = 100_000  # twenty times a whole bridge: more means that the wrong folder was named
+MAX_PHOTO_PIXELS = 160_000_000  # the largest survey cameras have 150 megapixels
+VIDEO_SUFFIXES = {".mp4", ".mov", ".avi", ".mkv", ".m4v"}
+RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".rw2", ".orf"}
+TOO_LARGE = f"larger than {MAX_PHOTO_PIXELS // 10**6} megapixels: split it"
+
+
+@dataclass(frozen=True)
+class Flight:
+    source: str  # the paths as the user gave them, for messages
+    photos: tuple[Photo, ...]
+    left_out: tuple[PhotoUse, ...]
+
+
+def files_below(folder: Path) -> Iterator[Path]:
+    """Every file, but for hidden folders and the results of earlier runs."""
+    for parent, folders, files in os.walk(folder):
+        ours = {path.name for path in Workspace(Path(parent)).outputs} if WORK_FOLDER in folders else set()
+        folders[:] = [name for name in folders if name not in ours and not name.startswith(".")]
+        yield from (Path(parent, name) for name in files if name not in ours)
+
+
+def find_photo_files(sources: Sequence[Path]) -> dict[str, Path]:
+    """Each file by its name: its path below the deepest folder that holds all of `sources`."""
+    if not sources:
+        raise InputError("No photos were given. Name a folder of photos, or the files.")
+    paths = [Path(os.path.abspath(source)) for source in sources]
+    files: set[Path] = set()
+    for source, path in zip(sources, paths, strict=True):
+        if not path.exists():
+            raise InputError(f"{source} does not exist. Check the path of the photos.")
+        for file in files_below(path) if path.is_dir() else [path]:
+            files.add(file)
+            if len(files) > MAX_FILES:
+                raise InputError(f"{source} holds more than {MAX_FILES:,} files. Name the folder of one flight.")
+    root = os.path.commonpath([path if path.is_dir() else path.parent for path in paths])
+    return dict(sorted((file.relative_to(root).as_posix(), file) for file in files))
+
+
+def reason_by_name(path: Path) -> str | None:
+    if path.name.startswith(".") or path.name.lower() in ("thumbs.db", "desktop.ini"):
+        return "a hidden or system file"
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return "a video: export its frames as photos"
+    if path.suffix.lower() in RAW_SUFFIXES:
+        return "a raw file: develop it to JPEG or TIFF"
+    return None if path.is_file() else "not a plain file, or a link to nothing"
+
+
+def read_photo(file: tuple[str, Path]) -> Photo | str:
+    """The photo, or the reason why the file cannot be used."""
+    name, path = file
+    if name != (printable := name.encode(errors="replace").decode()):
+        return f"its name is not valid Unicode: rename {printable}"
+    if reason := reason_by_name(path):
+        return reason
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PHOTO_PIXELS:
+                return TOO_LARGE
+            metadata = Metadata.of(image)
+            image.draft("L", (1, 1))
+            image.load()  # only decoding to the end shows that a file is whole
+            orientation = orientation_of(image)
+    except UnidentifiedImageError:
+        return "not a JPEG, PNG, TIFF, HEIC, WebP or BMP photo"
+    except Image.DecompressionBombError:
+        return TOO_LARGE
+    except PermissionError:
+        return "no permission to read it"
+    except (OSError, SyntaxError, ValueError, EOFError):
+        return "cut off or damaged: copy it from the camera again"
+    if metadata.is_thermal():
+        return "a thermal image"
+    if metadata.is_screenshot(path.name):
+        return "a screenshot"
+    return Photo(
+        name=name,
+        path=path,
+        digest=digest_of(path),
+        stored_size_px=metadata.size_px,
+        orientation=orientation,
+        lens=metadata.lens(),
+        focal_px=metadata.focal_px(),
+        calibration=metadata.calibration(),
+        fix=metadata.fix(),
+        gimbal=metadata.gimbal(),
+        taken=metadata.taken(),
+    )
+
+
+def read_flight(source: str, files: dict[str, Path], runner: Runner, *, keep_copies: bool = False) -> Flight:
+    """Check every file. Copies are left out of 3D work, where they would confirm each other's mistakes."""
+    results = runner.map("Reading photos", read_photo, list(files.items()))
+    readable = [result for result in results if isinstance(result, Photo)]
+    # Of several copies the shortest name is the original: the others gained "copy" or "(1)".
+    originals = {photo.digest: photo.name for photo in sorted(readable, key=lambda photo: len(photo.name))[::-1]}
+    photos, left_out = [], []
+    for name, result in zip(files, results, strict=True):
+        if isinstance(result, Photo) and (keep_copies or originals[result.digest] == name):
+            photos.append(result)
+        else:
+            reason = result if isinstance(result, str) else f"a copy of {originals[result.digest]}"
+            left_out.append(PhotoUse(name=name.encode(errors="replace").decode(), used=False, reason=reason))
+    if not photos:
+        examples = "; ".join(f"{use.name}: {use.reason}" for use in left_out[:3]) or "it is empty"
+        raise InputError(
+            f"{source} holds no usable photo ({examples}). Name a folder of JPEG, PNG, TIFF or HEIC photos."
+        )
+    return Flight(source, tuple(photos), tuple(left_out))

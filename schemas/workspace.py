@@ -1,0 +1,179 @@
+"""The output folder. It owns every path, keys the stages' results and writes them atomically."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from schemas.arrays import Array
+from schemas.errors import InputError
+
+WORK_FOLDER = ".cracktwin"
+
+
+def key_of(*inputs: object) -> str:
+    """A name for the result of these inputs, whose `repr` must say all that there is to them."""
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @property
+    def record(self) -> Path:
+        return self.root / "inspection.json"
+
+    @property
+    def model(self) -> Path:
+        return self.root / "model.ifc"
+
+    @property
+    def schedule(self) -> Path:
+        return self.root / "cracks.csv"
+
+    @property
+    def detections(self) -> Path:
+        return self.root / "detections.json"
+
+    @property
+    def reconstruction(self) -> Path:
+        return self.root / "reconstruction.json"
+
+    @property
+    def sparse(self) -> Path:
+        return self.root / "sparse"
+
+    @property
+    def cloud(self) -> Path:
+        return self.root / "cloud.ply"
+
+    @property
+    def mesh(self) -> Path:
+        return self.root / "mesh.ply"
+
+    @property
+    def masks(self) -> Path:
+        return self.root / "masks"
+
+    @property
+    def overlays(self) -> Path:
+        return self.root / "overlays"
+
+    @property
+    def work(self) -> Path:
+        return self.root / WORK_FOLDER
+
+    @property
+    def outputs(self) -> tuple[Path, ...]:
+        files = (self.record, self.model, self.schedule, self.detections, self.reconstruction, self.cloud, self.mesh)
+        return (*files, self.sparse, self.masks, self.overlays, self.work)
+
+    def mask(self, photo_name: str) -> Path:
+        return self.masks / f"{photo_name}.png"
+
+    def overlay(self, photo_name: str) -> Path:
+        return self.overlays / f"{photo_name}.jpg"
+
+    def result(self, stage: str, key: str, suffix: str = "") -> Path:
+        """Where a stage keeps its result for one key. If the path exists, the result is whole."""
+        return self.work / stage / f"{key}{suffix}"
+
+    def keep_only(self, stage: str, keys: Iterable[str]) -> None:
+        """Free the disk of a stage's results for other inputs."""
+        wanted = set(keys)
+        for path in (self.work / stage).glob("*"):
+            if path.stem not in wanted:
+                remove(path)
+
+    def keep_photos(self, names: Iterable[str]) -> None:
+        """Remove the masks and overlays that an earlier run made of other photos, and no file of anyone else's."""
+        listing, wanted = self.work / "photos.json", set(names)
+        for name in set(json.loads(listing.read_bytes()) if listing.exists() else ()) - wanted:
+            for path, folder in ((self.mask(name), self.masks), (self.overlay(name), self.overlays)):
+                if path.resolve().is_relative_to(folder.resolve()):
+                    path.unlink(missing_ok=True)
+        self.write(listing, json.dumps(sorted(wanted)).encode())
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder on the outputs' disk, gone after the block."""
+        folder = self.work / "scratch" / uuid.uuid4().hex
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[Path]:
+        """A path for a file or a folder that takes the place of `path` once the block has ended well."""
+        with self.scratch() as folder:
+            draft = folder / f"draft{path.suffix}"
+            yield draft
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                path.replace(folder / "replaced")
+            draft.replace(path)
+
+    def write(self, path: Path, content: bytes) -> None:
+        with self.writing(path) as draft:
+            draft.write_bytes(content)
+
+    def write_arrays(self, path: Path, **arrays: Array) -> None:
+        with self.writing(path) as draft:
+            np.savez(draft, allow_pickle=False, **arrays)
+
+    def claim(self, outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+        """Make sure that writing `outputs` destroys nothing but our own earlier results."""
+        resolved = [path.resolve() for path in inputs]
+        claims = {output: self.work / "written" / output.name for output in outputs}
+        for output, claim in claims.items():
+            target = output.resolve()
+            if clash := next((path for path in resolved if path.is_relative_to(target)), None):
+                raise InputError(f"{clash} is an input, and writing {output} would replace it. Choose another --out.")
+            if output.exists() and not claim.exists():
+                raise InputError(
+                    f"{output} was not written here by CrackTwin, and this run would replace it. "
+                    "Move it away, or choose another --out."
+                )
+        for claim in claims.values():
+            self.write(claim, b"")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock of a killed run."""
+        try:
+            self.work.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.work / "lock").acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"{self.root} is in use by another run. Wait for it, or choose another --out.") from None
+        except OSError as error:
+            raise InputError(f"{self.root} cannot be written to ({error.strerror}). Choose another --out.") from None
+        with lock:
+            remove(self.work / "scratch")
+            yield
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    with np.load(path) as stored:
+        return dict(stored)
