@@ -1,0 +1,1 @@
+"""Crack probability to masks, centre lines and widths, all in pixels."""

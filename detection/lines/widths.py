@@ -1,0 +1,107 @@
+"""Crack width from the brightness that is missing across the crack. Blur spreads a line but keeps that integral.
+
+The constants are for stored grey values, and agree with gauge readings on real cracks (see docs/detector.md).
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import map_coordinates, uniform_filter1d
+
+from detection.lines.profiles import find_dips
+from schemas.arrays import Array
+from schemas.polylines import arc_lengths, tangents
+
+HALF_PROFILE = 18  # samples on each side of the centre line
+ALONG_PX = (-2, -1, 0, 1, 2)  # a profile is the mean of these, which calms the grain
+COARSE_STEPS_PX = (3, 9)  # between samples, for cracks that are too wide for a profile of single pixels
+WIDEST_SPAN_SAMPLES = 14
+WIDE_CRACK_DEPTH = 0.35  # a wide dip that is paler than this is a stain round the crack
+ASSUMED_DEPTH = 0.9  # where the crack's own brightness cannot be seen, it is a tenth of the surface's
+RESOLVED_SPAN_PX = (5.0, 9.0)  # between these spans the darkest pixel comes to show the crack's own brightness
+SIGMA_PX, SIGMA_SHARE = 0.14, 0.11  # what the assumed depth and chipped edges leave unknown
+FINEST_PX = 0.25  # below this the sigma is as large as the width
+DETECTION_GRAINS = 2.0  # a dip must be this much deeper than the surface's grain
+
+
+@dataclass(frozen=True)
+class Reading:
+    """(n,) values along a centre line, NaN where there is none."""
+
+    width_px: Array
+    sigma_px: Array
+    below_px: Array  # an upper bound, where a dip was there but too faint to measure
+    points_px: Array  # (n, 2), the line moved onto the middle of the dip
+
+
+def profiles_across(grey: Array, points_px: Array, along: Array, step_px: int) -> Array:
+    """(n, samples) grey values. Beyond the photo its edge is repeated."""
+    across = along[:, ::-1] * (-1, 1)
+    offsets = np.arange(-HALF_PROFILE, HALF_PROFILE + 1) * step_px
+    at = points_px[:, None, None] - 0.5 + offsets[:, None, None] * across[:, None, None]
+    at = at + np.array(ALONG_PX)[:, None] * along[:, None, None]
+    return map_coordinates(grey, (at[..., 1], at[..., 0]), np.float32, order=1, mode="nearest").mean(-1)
+
+
+def dips_along(grey: Array, points_px: Array, along: Array, reach: int, widest_px: float) -> Array:
+    """Each point's dip in pixels, from the finest profile that holds it."""
+    dips, finer_px = find_dips(profiles_across(grey, points_px, along, 1)), 1
+    for step_px in COARSE_STEPS_PX:
+        if widest_px < WIDEST_SPAN_SAMPLES * finer_px:
+            break
+        coarse = find_dips(profiles_across(grey, points_px, along, step_px))
+        for name in ("centre", "span", "area"):
+            coarse[name] *= step_px
+        is_wide = (coarse["span"] > WIDEST_SPAN_SAMPLES * finer_px) & (coarse["depth"] > WIDE_CRACK_DEPTH)
+        is_wide &= ~((dips["depth"] > WIDE_CRACK_DEPTH) & (dips["span"] < coarse["span"] / 2))
+        is_wide &= uniform_filter1d(is_wide.astype(float), 8 * reach + 1) > 0.5  # or it is a hole or a crossing
+        dips[is_wide], finer_px = coarse[is_wide], step_px
+    return dips
+
+
+def read_line(grey: Array, points_px: Array, widest_px: float = np.inf) -> Reading:
+    """Measure along (n, 2) points of an (h, w) photo. A dip wider than `widest_px` belongs to something else."""
+    spacing_px = max(arc_lengths(points_px)[-1] / max(len(points_px) - 1, 1), 1e-3)
+    reach = max(1, round(3 / spacing_px))
+    along = tangents(points_px, reach)
+    dips = dips_along(grey, points_px, along, reach, widest_px)
+
+    unresolved_px = dips["area"] / ASSUMED_DEPTH
+    resolved_px = dips["area"] / np.clip(dips["depth"], 0.05, ASSUMED_DEPTH)
+    resolved = np.interp(dips["span"], RESOLVED_SPAN_PX, (0, 1))
+    width_px = unresolved_px + resolved * (resolved_px - unresolved_px)
+    sigma_px = np.sqrt(
+        (SIGMA_PX + SIGMA_SHARE * np.abs(width_px)) ** 2
+        + resolved * (1 - resolved) * (resolved_px - unresolved_px) ** 2
+        + (dips["grain"] ** 2 + dips["step"] ** 2) * (dips["span"] + 3)
+    )
+    margin_px = np.minimum(points_px, np.array(grey.shape[::-1]) - points_px).min(axis=1)
+    usable = (dips["span"] <= widest_px) & (margin_px >= 0)
+    found = usable & (dips["depth"] > DETECTION_GRAINS * dips["grain"])
+    measured = found & (width_px >= FINEST_PX)
+    shift_px = uniform_filter1d(np.where(found, dips["centre"], 0), 3)
+    shift_px[[0, -1]] = 0  # branches that meet must still meet
+    return Reading(
+        width_px=np.where(measured, width_px, np.nan),
+        sigma_px=np.where(measured, sigma_px, np.nan),
+        below_px=np.where(usable & ~measured, np.maximum(width_px, FINEST_PX) + 2 * sigma_px, np.nan),
+        points_px=points_px + shift_px[:, None] * along[:, ::-1] * (-1, 1),
+    )
+
+
+def measure_widths(photo: Array, centreline_px: Array) -> tuple[Array, Array]:
+    """The width and its sigma at each point, in pixels: two (n,) arrays, NaN where not measurable.
+
+    `photo` is (height, width, 3) uint8 RGB. `centreline_px` is (n, 2) x, y, with (0, 0) at the photo's top left
+    corner, in order along the crack and within three pixels of it.
+    """
+    points_px = np.asarray(centreline_px, float)
+    if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8:
+        raise ValueError(f"photo must be (height, width, 3) uint8 RGB, not {photo.shape} {photo.dtype}")
+    if points_px.ndim != 2 or points_px.shape[1] != 2 or not np.isfinite(points_px).all():
+        raise ValueError(f"centreline_px must be (n, 2) finite x, y, not {points_px.shape}")
+    if len(points_px) < 2:  # one point has no direction to measure across
+        return np.full(len(points_px), np.nan), np.full(len(points_px), np.nan)
+    reading = read_line(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), points_px)
+    return reading.width_px, reading.sigma_px

@@ -1,0 +1,1 @@
+"""Photo to crack probability: the network, its weights and tiled inference."""

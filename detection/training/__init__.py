@@ -1,0 +1,1 @@
+"""Training of the segmentation network. Run `python -m detection.training --help`."""

@@ -1,0 +1,177 @@
+"""Cracks and look-alikes painted onto real surfaces, for what the labelled sets lack.
+
+Every painter changes a square float32 RGB `image` (0..255) in place, and keeps its `target` true.
+"""
+
+import string
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from detection.drawing import crack_path, draw_line, smooth_noise
+
+Floats = NDArray[np.float32]
+Points = NDArray[np.float64]
+Random = np.random.Generator
+
+TARGET_WIDTH_PX = 4.5  # every crack is labelled at least this wide, whatever its set's habit
+VISIBLE_GRAINS = 1.3  # a crack shallower than this many deviations of the grain cannot be seen, so is not drawn
+
+
+def log_uniform(rng: Random, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def coverage(size: int, points_px: Points, width_px: Points | float, blur_px: float = 0.0) -> Floats:
+    cover = np.zeros((size, size), np.float32)
+    draw_line(cover, points_px, np.ones(len(points_px)) * width_px)
+    return np.asarray(cv2.GaussianBlur(cover, (0, 0), blur_px)) if blur_px else cover
+
+
+def shade(image: Floats, darkness: Floats) -> None:
+    image *= cv2.cvtColor((1 - darkness).astype(np.float32), cv2.COLOR_GRAY2RGB)
+
+
+def tint(image: Floats, cover: Floats, colour: Points | Floats) -> None:
+    image += cv2.cvtColor(cover.astype(np.float32), cv2.COLOR_GRAY2RGB) * (colour.astype(np.float32) - image)
+
+
+def path_across(rng: Random, size: int, roughness: float, grain: float) -> Points:
+    """A path through the middle of the crop that usually leaves it at both ends."""
+    points = crack_path(rng, np.zeros(2), rng.uniform(0, 2 * np.pi), 2 * size, roughness, grain)
+    points += rng.uniform(0.15, 0.85, 2) * size - points[size]
+    return points[: size + rng.integers(size // 4)] if rng.random() < 0.3 else points
+
+
+def arc_across(rng: Random, size: int, bend: float) -> Points:
+    along = np.linspace(-size, size, size // 2)
+    angle = rng.uniform(0, 2 * np.pi)
+    axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return np.asarray(np.column_stack([along, bend * along**2 / size]) @ axes + rng.uniform(0.1, 0.9, 2) * size)
+
+
+def paint_crack(rng: Random, image: Floats, target: Floats) -> None:
+    size = len(image)
+    grey = np.ascontiguousarray(image[..., 1])
+    grain = float(np.abs(grey - cv2.blur(grey, (7, 7))).mean() * 1.25 + 1) / float(grey.mean() + 1)
+    depth, blur_px = rng.uniform(0.55, 0.92), rng.uniform(0.4, 1.0)
+    finest_px = VISIBLE_GRAINS * grain * 2.5 * (blur_px + 0.2) / depth
+    width_px = max(finest_px, log_uniform(rng, 0.12, 2.5) if rng.random() < 0.82 else log_uniform(rng, 2.5, 24))
+    roughness, aggregate = rng.uniform(0.22, 0.6), log_uniform(rng, 0.8, 4) * max(1, width_px / 3)
+    paths = [(path_across(rng, size, roughness, aggregate), width_px)]
+    for _ in range(rng.poisson(0.5)):
+        start = paths[0][0][rng.integers(size // 2, len(paths[0][0]))]
+        branch = crack_path(rng, start, rng.uniform(0, 2 * np.pi), int(rng.integers(30, size)), roughness, aggregate)
+        paths.append((branch, max(finest_px, width_px * rng.uniform(0.3, 1))))
+    cover = np.zeros((size, size), np.float32)
+    for points, mean_px in paths:
+        ragged = smooth_noise(rng, len(points), aggregate) * rng.uniform(0.15, 0.5)
+        widths = mean_px * np.exp(ragged + 0.25 * smooth_noise(rng, len(points), 25))
+        draw_line(cover, points, widths)
+        draw_line(target, points, np.maximum(widths, TARGET_WIDTH_PX))
+    if rng.random() < 0.5:  # dirty or leached lips
+        halo = cv2.GaussianBlur(cover, (0, 0), log_uniform(rng, 1.2, 5))
+        shade(image, np.asarray(halo * rng.uniform(-0.4, 0.7)))
+    if rng.random() < 0.2:  # the lip that faces the sun
+        shade(image, -np.roll(cover, rng.integers(-2, 3, 2), (0, 1)) * rng.uniform(0.1, 0.35))
+    shade(image, np.asarray(cv2.GaussianBlur(cover, (0, 0), blur_px) * depth))
+
+
+def paint_joint(rng: Random, image: Floats, target: Floats) -> None:
+    """A formwork line, a joint or an arris: straight, uneven in depth, often with a step in tone."""
+    size, points = len(image), arc_across(rng, len(image), rng.normal(0, 0.01))
+    across = np.array([[0, -1], [1, 0]]) @ (points[-1] - points[0]) / (2 * size)
+    width_px = log_uniform(rng, 0.3, 7)
+    widths = width_px * np.exp(rng.uniform(0, 0.6) * smooth_noise(rng, len(points), log_uniform(rng, 0.6, 6)))
+    points = points + rng.normal(0, rng.uniform(0, 0.35), points.shape)
+    for offset in (0, rng.uniform(6, 80))[: rng.integers(1, 3)]:
+        shade(image, coverage(size, points + offset * across, widths, rng.uniform(0.4, 1.2)) * rng.uniform(0.15, 0.85))
+    if rng.random() < 0.4:
+        shade(image, -coverage(size, points + (width_px + 1) * across, widths, 0.8) * rng.uniform(0.05, 0.35))
+    if rng.random() < 0.6:
+        x, y = np.arange(size) + 0.5 - points[size // 4][:, None]
+        shade(image, np.clip(x * across[0] + y[:, None] * across[1], 0, 1) * rng.uniform(-0.15, 0.45))
+
+
+def paint_cable(rng: Random, image: Floats, target: Floats) -> None:
+    size, points = len(image), arc_across(rng, len(image), rng.normal(0, 0.3))
+    points = points[: size // 4 + 5] if rng.random() < 0.2 else points
+    width_px = log_uniform(rng, 1, 22)
+    shadow = coverage(size, points + rng.normal(0, 8 + width_px, 2), width_px, rng.uniform(0.6, 3))
+    shade(image, shadow * rng.uniform(0.1, 0.6))
+    cover = coverage(size, points, width_px, 0.6)
+    tint(image, cover, log_uniform(rng, 8, 120) * rng.uniform(0.8, 1.2, 3))
+    tint(image, coverage(size, points + width_px / 6, width_px / 4, 0.8) * rng.uniform(0, 0.3), np.full(3, 200.0))
+    if width_px > TARGET_WIDTH_PX:
+        target *= 1 - cover
+
+
+def paint_writing(rng: Random, image: Floats, target: Floats) -> None:
+    """Marker pen, pencil and graffiti: smooth strokes of even width, and printed signs."""
+    size, width_px = len(image), log_uniform(rng, 0.8, 6)
+    cover = np.zeros((size, size), np.float32)
+    for _ in range(rng.integers(1, 7)):
+        steps = int(rng.integers(15, 140))
+        pace = log_uniform(rng, 0.003, 0.12)
+        turns = pace * smooth_noise(rng, steps, 10) + (rng.random(steps) < 0.015) * rng.uniform(1.5, 2.8)
+        angle = rng.uniform(0, 2 * np.pi) + np.cumsum(turns)
+        points = rng.uniform(0.1, 0.9, 2) * size + np.cumsum(np.column_stack([np.cos(angle), np.sin(angle)]), axis=0)
+        draw_line(cover, points, np.full(steps, width_px))
+    if rng.random() < 0.4:
+        text, letters = "".join(rng.choice(list(string.ascii_letters + string.digits), 6)), np.zeros_like(cover, "u1")
+        corner = (int(rng.integers(size // 2)), int(rng.integers(size // 4, size)))
+        cv2.putText(letters, text, corner, int(rng.integers(8)), rng.uniform(0.5, 2), (255,), 1, cv2.LINE_AA)
+        cover = np.maximum(cover, np.rot90(letters, int(rng.integers(4))) / np.float32(255))
+    ink = rng.uniform(0, 200, 3) if rng.random() < 0.55 else np.full(3, rng.uniform(10, 70))
+    tint(image, np.asarray(cv2.GaussianBlur(cover, (0, 0), 0.6) * rng.uniform(0.35, 1)), ink)
+
+
+def paint_streak(rng: Random, image: Floats, target: Floats) -> None:
+    """Run-off, rust and lime."""
+    points, width_px = path_across(rng, len(image), 0.08, 4), log_uniform(rng, 3, 20)
+    widths = width_px * np.exp(0.3 * smooth_noise(rng, len(points), 12))
+    cover = coverage(len(image), points[::3].copy(), widths[::3], 1 + width_px / 6)
+    tint(image, cover * rng.uniform(0.15, 0.6), rng.choice([[120, 70, 30], [50, 50, 45], [235, 235, 225]]))
+
+
+def paint_holes(rng: Random, image: Floats, target: Floats) -> None:
+    """Blowholes, tie holes and small spalls."""
+    size = len(image)
+    cover = np.zeros((size, size), np.float32)
+    for _ in range(rng.integers(1, 12)):
+        width_px = log_uniform(rng, 1.5, 8) if rng.random() < 0.85 else rng.uniform(8, 36)
+        points = rng.uniform(0, size, 2) + rng.normal(0, width_px / 3, (3, 2))
+        draw_line(cover, points, width_px * rng.uniform(0.5, 1, 3))
+    shade(image, np.asarray(cv2.GaussianBlur(cover, (0, 0), 0.7) * rng.uniform(0.3, 0.9)))
+
+
+def region_beside(rng: Random, size: int) -> Floats:
+    """What lies to one side of a straight or ragged edge."""
+    edge = path_across(rng, size, rng.uniform(0.2, 0.9), 2) if rng.random() < 0.4 else arc_across(rng, size, 0)
+    across = np.array([[0, -1], [1, 0]]) @ (edge[-1] - edge[0])
+    outline = np.vstack([edge, edge[[-1, 0]] + across * log_uniform(rng, 0.05, 1)])
+    region = cv2.fillPoly(np.zeros((size, size), np.uint8), [(16 * outline).astype(np.int32)], (255,), cv2.LINE_AA, 4)
+    return np.asarray(region / np.float32(255))
+
+
+def paint_shadow(rng: Random, image: Floats, target: Floats) -> None:
+    region = cv2.GaussianBlur(region_beside(rng, len(image)), (0, 0), log_uniform(rng, 0.5, 4))
+    shade(image, np.asarray(region * rng.uniform(0.25, 0.7)))
+
+
+def paste_behind_edge(rng: Random, image: Floats, target: Floats, other: Floats) -> None:
+    """The outline of a member against whatever lies behind it."""
+    region = np.asarray(cv2.GaussianBlur(region_beside(rng, len(image)), (0, 0), 0.6))
+    tint(image, region, other)
+    target *= 1 - region
+
+
+LOOK_ALIKES = (
+    (paint_joint, 0.22),
+    (paint_cable, 0.10),
+    (paint_writing, 0.12),
+    (paint_streak, 0.07),
+    (paint_holes, 0.15),
+    (paint_shadow, 0.12),
+)
