@@ -1,0 +1,1 @@
+"""Structure from motion: features, pairs, matches and the adjustment."""

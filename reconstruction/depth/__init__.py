@@ -1,0 +1,1 @@
+"""A depth map for each photo, from its neighbours."""

@@ -1,0 +1,1 @@
+"""Scale, up and position for the solved cameras, from satellites or control points."""

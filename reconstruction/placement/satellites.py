@@ -1,0 +1,75 @@
+"""Placing the cameras by their GPS or RTK positions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reconstruction.placement.similarity import Similarity, consistent, fit_similarity, residuals
+from reconstruction.placement.upright import north_direction, up_direction
+from schemas.arrays import Array
+from schemas.camera import Camera
+from schemas.geodesy import WGS84, reproject, utm_zone
+from schemas.photos import Fix, Photo
+
+# Plain GPS drifts slowly. Over one flight its fixes differ by less than their stated error, but many of them
+# tell no more than a few independent ones would.
+DRIFT_SHARE = 0.4
+INDEPENDENT_FIXES = 6
+BASE_STATION_SIGMA_M = 0.05  # what all RTK fixes of a flight are off by together
+FURTHEST_FIX_M = 50_000  # from the flight's middle
+
+
+@dataclass(frozen=True)
+class SatelliteFit:
+    crs: str
+    similarity: Similarity
+    rtk: bool
+    names: list[str]  # the photos whose fixes were used, with their
+    positions_m: Array  # (n, 3) and
+    sigmas_m: Array  # (n, 3)
+    wild: list[str]
+    rms_m: float
+    offset_sigma_m: float
+
+
+def map_positions(fixes: Sequence[Fix]) -> tuple[Array, str]:
+    """(n, 3) positions in the flight's UTM zone, and that zone. A fix from across the globe is merely far away."""
+    degrees = np.array([(fix.longitude_deg, fix.latitude_deg, fix.height_m) for fix in fixes])
+    crs = utm_zone(*np.quantile(degrees[:, :2], 0.5, axis=0, method="nearest"))
+    return np.nan_to_num(reproject(degrees, WGS84, crs), posinf=1e8, neginf=-1e8), crs
+
+
+def fit_to_fixes(photos: Mapping[str, Photo], cameras: Mapping[str, Camera]) -> SatelliteFit | None:
+    """None if fewer than two placed photos have a position. With three RTK fixes, worse ones are not used."""
+    fixes = {name: fix for name in cameras if (fix := photos[name].fix)}
+    if rtk := sum(fix.rtk for fix in fixes.values()) >= min(3, len(fixes)):
+        fixes = {name: fix for name, fix in fixes.items() if fix.rtk}
+    if len(fixes) < 2:
+        return None
+    names, (positions_m, crs) = np.array(list(fixes)), map_positions(list(fixes.values()))
+    centres = np.array([cameras[name].centre for name in fixes])
+    sigmas_m = np.array([(fix.sigma_across_m, fix.sigma_across_m, fix.sigma_height_m) for fix in fixes.values()])
+    stated_m = np.sqrt((sigmas_m**2).mean(axis=1))
+    noise_m = stated_m * (1 if rtk else DRIFT_SHARE)
+    directions = [d for d in (up_direction(photos, cameras), north_direction(photos, cameras)) if d]
+
+    kept = np.linalg.norm(positions_m - np.median(positions_m, axis=0), axis=1) < FURTHEST_FIX_M
+    if kept.sum() < 2:
+        return None
+    kept[kept] = consistent(centres[kept], positions_m[kept], noise_m[kept], directions)
+    source, target, noise_m = centres[kept], positions_m[kept], noise_m[kept]
+    off_m = residuals(fit_similarity(source, target, noise_m, directions), source, target)
+    understated = max(1.0, float(np.sqrt(((off_m / noise_m) ** 2).sum() / max(3 * len(source) - 7, 1))))
+    repeats = 1.0 if rtk else max(1.0, len(source) / INDEPENDENT_FIXES)
+    return SatelliteFit(
+        crs=crs,
+        similarity=fit_similarity(source, target, noise_m * understated * np.sqrt(repeats), directions),
+        rtk=rtk,
+        names=names[kept].tolist(),
+        positions_m=target,
+        sigmas_m=sigmas_m[kept],
+        wild=names[~kept].tolist(),
+        rms_m=float(np.sqrt((off_m**2).mean())),
+        offset_sigma_m=BASE_STATION_SIGMA_M if rtk else float(np.median(stated_m[kept])),
+    )

@@ -1,0 +1,1 @@
+"""Depth maps to a coloured cloud and mesh."""

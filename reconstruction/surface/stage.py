@@ -1,0 +1,40 @@
+"""Cameras to a dense cloud and a mesh, in the solver's frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reconstruction.cameras.stage import Solution
+from reconstruction.depth import stage as depth
+from reconstruction.surface.fusion import fuse_cloud, fuse_mesh, voxel_side
+from schemas.errors import InputError
+from schemas.mesh import Mesh
+from schemas.runner import Runner
+from schemas.workspace import Workspace, key_of, read_arrays
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Surface:
+    cloud: Mesh
+    mesh: Mesh
+
+
+def build_surface(solution: Solution, source: str, workspace: Workspace, runner: Runner) -> Surface:
+    keys = [key_of(VERSION, depth.VERSION, solution.folder.name, part) for part in ("cloud", "mesh")]
+    paths = [workspace.result("surface", key, ".npz") for key in keys]
+    if not all(path.exists() for path in paths):
+        maps = depth.depth_maps(solution, workspace, runner)
+        side = voxel_side(maps)
+        if side is None or not len((mesh := fuse_mesh(maps, side, runner)).triangles):
+            raise InputError(
+                f"The photos in {source} give cameras but no surface. Take them side by side, a tenth to a "
+                "third of the distance to the surface apart, sharp and in even light."
+            )
+        for path, part in zip(paths, (fuse_cloud(maps, side), mesh), strict=True):
+            workspace.write_arrays(path, **{name: np.asarray(value) for name, value in vars(part).items()})
+    workspace.keep_only("surface", keys)
+    workspace.keep_only("depth", ())  # the bulk of the work folder, and of no use once fused
+    stored = [read_arrays(path) for path in paths]
+    return Surface(*(Mesh(a["vertices"], a["triangles"], a["colours"], float(a["spacing"])) for a in stored))
