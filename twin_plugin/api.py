@@ -1,0 +1,103 @@
+"""The Python API. Options are those of the command line, nothing is printed, and bad input raises `InputError`."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from schemas.detections import Detections
+from schemas.errors import InputError
+from schemas.frame import Survey
+from schemas.inspection import Inspection, read_inspection
+from schemas.runner import Progress, silent
+from schemas.workspace import Workspace
+
+PathLike = str | os.PathLike[str]
+Photos = PathLike | Iterable[PathLike]
+Device = Literal["auto", "cpu", "cuda"]
+
+SYSTEM_PACKAGES = "libusb-1.0-0 libgl1 libegl1 libx11-6 libgomp1"
+
+
+def paths_of(photos: Photos) -> list[Path]:
+    return [Path(photos)] if isinstance(photos, str | os.PathLike) else [Path(photo) for photo in photos]
+
+
+def optional(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+@contextmanager
+def system_libraries() -> Iterator[None]:
+    """Round imports of Open3D, which needs libraries that servers often lack."""
+    try:
+        yield
+    except (ImportError, OSError) as error:
+        if "shared object" not in str(error):
+            raise
+        raise InputError(
+            f"Open3D cannot start ({error}). On Debian or Ubuntu: sudo apt-get install {SYSTEM_PACKAGES}"
+        ) from None
+
+
+def inspect(
+    photos: Photos,
+    *,
+    out: PathLike,
+    ifc: PathLike | None = None,
+    control: PathLike | None = None,
+    device: Device = "auto",
+    ifc_proxies: bool = False,
+    progress: Progress = silent,
+) -> Inspection:
+    """Find the cracks in overlapping photos, place them in 3D, and write every deliverable to `out`."""
+    with system_libraries():
+        from twin_plugin.jobs import inspecting
+    workspace = Workspace(Path(out))
+    return inspecting.inspect(
+        paths_of(photos), workspace, optional(ifc), optional(control), device, ifc_proxies, progress
+    )
+
+
+def detect(
+    photos: Photos,
+    *,
+    out: PathLike,
+    model: PathLike = "default",
+    mm_per_px: float | None = None,
+    device: Device = "auto",
+    progress: Progress = silent,
+) -> Detections:
+    """Find the cracks in each photo alone, and write masks, overlays and `detections.json` to `out`."""
+    from twin_plugin.jobs import detecting
+
+    return detecting.detect(paths_of(photos), Workspace(Path(out)), os.fspath(model), mm_per_px, device, progress)
+
+
+def reconstruct(
+    photos: Photos,
+    *,
+    out: PathLike,
+    control: PathLike | None = None,
+    until: Literal["cameras", "mesh"] = "mesh",
+    progress: Progress = silent,
+) -> Survey:
+    """Place the cameras and build the dense cloud and the mesh in `out`."""
+    with system_libraries():
+        from twin_plugin.jobs import reconstructing
+    return reconstructing.reconstruct(paths_of(photos), Workspace(Path(out)), optional(control), until, progress)
+
+
+def demo(out: PathLike = "cracktwin-demo", *, progress: Progress = silent) -> Inspection:
+    """Render a flight round a cracked pier into `out/flight`, and inspect it."""
+    with system_libraries():
+        from twin_plugin.jobs import demonstrating
+    flight = demonstrating.render_demo(Workspace(Path(out)), progress)
+    return inspect(flight / "photos", ifc=flight / "model.ifc", out=out, progress=progress)
+
+
+def load(folder: PathLike) -> Inspection:
+    """The record of an inspection, from its output folder or its `inspection.json`."""
+    path = Path(folder)
+    return read_inspection(path if path.is_file() else Workspace(path).record)

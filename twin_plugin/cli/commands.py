@@ -1,0 +1,121 @@
+"""The `cracktwin` commands."""
+
+import sys
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import typer
+
+import twin_plugin
+from schemas.runner import Progress
+from schemas.workspace import Workspace
+from twin_plugin.cli.progress import progress_display
+from twin_plugin.cli.summary import detection_summary, inspection_summary, survey_summary
+
+Result = TypeVar("Result")
+UNUSABLE_INPUT, INTERRUPTED = 2, 130
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Photos = Annotated[
+    list[Path], typer.Argument(metavar="PHOTOS...", help="Photos, or folders that are searched for them.")
+]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results. Run again to resume.")]
+ControlFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Surveyed points marked in photos (gcp_list.txt).")
+]
+Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the network runs.")]
+
+
+def printable(text: str) -> str:
+    """Names from users' files must not steer the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
+
+
+def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
+    try:
+        with progress_display() as progress:
+            result = job(progress)
+    except twin_plugin.InputError as error:
+        print(printable(str(error)), file=sys.stderr)
+        raise typer.Exit(UNUSABLE_INPUT) from None
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    typer.echo(printable("\n".join(summary(result, Workspace(out)))))
+
+
+@app.callback(invoke_without_command=True)
+def main(show_version: Annotated[bool, typer.Option("--version", help="Print the version and stop.")] = False) -> None:
+    """Drone photos in, cracks in the owner's IFC model out."""
+    if show_version:
+        typer.echo(f"cracktwin {version('cracktwin')}")
+        raise typer.Exit
+
+
+@app.command()
+def inspect(
+    photos: Photos,
+    out: Out,
+    ifc: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="The owner's .ifc or .ifczip. Without it, a new file is made.")
+    ] = None,
+    control: ControlFile = None,
+    device: Device = "auto",
+    ifc_proxies: Annotated[
+        bool, typer.Option("--ifc-proxies", help="In IFC4X3, write proxies instead of surface features.")
+    ] = False,
+) -> None:
+    """The main job: photos in, cracks in an IFC model out."""
+    run(
+        lambda progress: twin_plugin.inspect(
+            photos, out=out, ifc=ifc, control=control, device=device, ifc_proxies=ifc_proxies, progress=progress
+        ),
+        inspection_summary,
+        out,
+    )
+
+
+@app.command()
+def detect(
+    photos: Photos,
+    out: Out,
+    model: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="'default', or a .safetensors file of weights.")
+    ] = "default",
+    mm_per_px: Annotated[
+        float | None, typer.Option(metavar="X", help="The size of a pixel, for widths in millimetres.")
+    ] = None,
+    device: Device = "auto",
+) -> None:
+    """2D only: masks, centre lines and widths for each photo."""
+    run(
+        lambda progress: twin_plugin.detect(
+            photos, out=out, model=model, mm_per_px=mm_per_px, device=device, progress=progress
+        ),
+        detection_summary,
+        out,
+    )
+
+
+@app.command()
+def reconstruct(
+    photos: Photos,
+    out: Out,
+    control: ControlFile = None,
+    until: Annotated[Literal["cameras", "mesh"], typer.Option(help="The last thing to make.")] = "mesh",
+) -> None:
+    """3D only: cameras, a dense cloud and a mesh."""
+    run(
+        lambda progress: twin_plugin.reconstruct(photos, out=out, control=control, until=until, progress=progress),
+        survey_summary,
+        out,
+    )
+
+
+@app.command()
+def demo(out: Out = Path("cracktwin-demo")) -> None:
+    """The main job on a small flight that it renders itself."""
+    run(lambda progress: twin_plugin.demo(out, progress=progress), inspection_summary, out)

@@ -1,0 +1,97 @@
+"""The closing summaries: what was found, how well things fit, and what to open next."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from schemas.detections import Detections
+from schemas.frame import CameraFit, Frame, Survey
+from schemas.inspection import Crack, Inspection
+from schemas.photos import PhotoUse
+from schemas.workspace import Workspace
+
+LISTED = 8
+SCALE_SOURCES = {"rtk": "RTK", "gps": "plain GPS", "control": "control points", None: "nothing"}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def distance(metres: float) -> str:
+    return f"{1000 * metres:.0f} mm" if metres < 1 else f"{metres:.1f} m"
+
+
+def left_out_lines(uses: Sequence[PhotoUse], listing: Path) -> Iterator[str]:
+    unused = [use for use in uses if not use.used]
+    yield from (f"Left out  {use.name}: {use.reason}" for use in unused[:LISTED])
+    if len(unused) > LISTED:
+        yield f"Left out  {len(unused) - LISTED} more files, listed in {listing}"
+
+
+def camera_lines(frame: Frame, fit: CameraFit, uses: Sequence[PhotoUse]) -> Iterator[str]:
+    line = f"Cameras   {fit.placed} of {len(uses)} placed, reprojection error {fit.reprojection_error_px:.2f} px"
+    yield line + (
+        "" if fit.position_rms_m is None else f", {distance(fit.position_rms_m)} RMS from their GPS positions"
+    )
+    if fit.control:
+        worst = max(fit.control, key=lambda point: point.residual_m)
+        yield f"Control   {counted(len(fit.control), 'point')}, largest residual {distance(worst.residual_m)} at {worst.name}"
+    scale = f", scale from {SCALE_SOURCES[frame.scale_source]} to {frame.scale_sigma:.1%}" if frame.scale_sigma else ""
+    yield f"Frame     {frame.kind}{f' ({frame.crs})' if frame.crs else ''}{scale}"
+
+
+def crack_line(crack: Crack, inspection: Inspection) -> str:
+    parts = [] if crack.length_m is None else [f"{crack.length_m:.2f} m long"]
+    if crack.max_width_mm is not None:
+        parts.append(f"up to {crack.max_width_mm:.2f} +/- {crack.max_width_sigma_mm:.2f} mm wide")
+    elif crack.width_below_mm is not None:
+        parts.append(f"finer than {crack.width_below_mm:.2f} mm")
+    parts += [f"on {host.name or host.ifc_class}" for host in inspection.hosts if [host.guid] == crack.host_guids[:1]]
+    parts += ["on no element"] if inspection.model_fit and not crack.host_guids else []
+    parts.append(f"in {counted(len(crack.photos), 'photo')}" if crack.confirmed else "unconfirmed")
+    return f"  {crack.id}  {', '.join(parts)}"
+
+
+def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator[str]:
+    cracks = inspection.cracks
+    length_m, unconfirmed = sum(crack.length_m or 0 for crack in cracks), sum(not crack.confirmed for crack in cracks)
+    found = f"Found {counted(len(cracks), 'crack')}" + (f", {length_m:.1f} m in all" if length_m else "")
+    yield found + (f"; {unconfirmed} that only one photo could show." if unconfirmed else ".")
+    yield from (
+        crack_line(crack, inspection) for crack in sorted(cracks, key=lambda c: -(c.max_width_mm or 0))[:LISTED]
+    )
+    yield f"  and {len(cracks) - LISTED} more\n" if len(cracks) > LISTED else ""
+    if inspection.camera_fit:
+        yield from camera_lines(inspection.frame, inspection.camera_fit, inspection.photos)
+    if fit := inspection.model_fit:
+        by = (
+            "control points"
+            if fit.placed_by == "control"
+            else f"its map conversion, then moved {distance(fit.moved_m)}"
+        )
+        yield f"Model     placed by {by}; {fit.share_on_model:.0%} of the surface lies on it, to {distance(fit.rms_m)} RMS"
+    yield from left_out_lines(inspection.photos, workspace.record)
+    yield from (f"Note      {note}" for note in inspection.notes)
+    yield f"\nOpen      {workspace.model} in an IFC viewer"
+    if cracks:
+        yield f"          {workspace.schedule} for the list of cracks\n          {workspace.overlays} to check them on the photos"
+
+
+def detection_summary(detections: Detections, workspace: Workspace) -> Iterator[str]:
+    counts = [len(photo.cracks) for photo in detections.photos]
+    yield f"Found {counted(sum(counts), 'crack')} in {sum(map(bool, counts))} of {counted(len(counts), 'photo')}."
+    yield from left_out_lines(detections.left_out, workspace.detections)
+    yield f"Open      {workspace.detections} for centre lines and widths"
+    if sum(counts):
+        yield f"          {workspace.overlays} to check them on the photos"
+
+
+def survey_summary(survey: Survey, workspace: Workspace) -> Iterator[str]:
+    yield from camera_lines(survey.frame, survey.camera_fit, survey.photos)
+    yield from left_out_lines(survey.photos, workspace.reconstruction)
+    yield from (f"Note      {note}" for note in survey.notes)
+    yield (
+        f"Open      {workspace.mesh} in a mesh viewer"
+        if workspace.mesh.exists()
+        else f"Open      {workspace.sparse} in COLMAP"
+    )

@@ -1,0 +1,96 @@
+"""The figures of each merged crack, from all the sightings of its points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from schemas.arrays import Array, unit
+from schemas.polylines import length_of, smoothed
+from twin_plugin.cracks.merging import Graph, weighted_means
+from twin_plugin.cracks.votes import Accepted
+
+MAX_WIDTH_OVER_M, MAX_WIDTH_OVER_POINTS = 0.025, 5  # a median over this stretch, so that no blowhole sets the maximum
+MEASURED_SHARE = 0.5  # if fewer sightings have a width, those that do are the ones that read too wide
+CONFIRMED_SHARE = 0.3
+UNCONFIRMED_CONFIDENCE = 0.6
+EVIDENCE_SHARE = 0.05  # of what the best photo shows: less is a crossing or a stray point
+
+
+@dataclass(frozen=True)
+class Line:
+    """(n,) or (n, 3) arrays along one branch, in the mesh's unit. Widths are NaN where there is none."""
+
+    points: Array
+    normals: Array
+    width: Array
+    width_sigma: Array
+
+    def widest(self) -> tuple[float, float] | None:
+        """The largest running median of the width, and the sigma there."""
+        step = length_of(self.points) / (len(self.points) - 1)
+        size = max(MAX_WIDTH_OVER_POINTS, round(MAX_WIDTH_OVER_M / step))
+        if len(self.width) < MAX_WIDTH_OVER_POINTS:
+            return None
+        windows = np.lib.stride_tricks.sliding_window_view(
+            [self.width, self.width_sigma], min(size, len(self.width)), 1
+        )
+        windows = windows[:, np.isfinite(windows[0]).mean(axis=1) > MEASURED_SHARE]
+        return max(zip(*np.nanmedian(windows, axis=2).tolist(), strict=True)) if windows.size else None
+
+
+@dataclass(frozen=True)
+class Measured:
+    lines: list[Line]
+    widest: tuple[float, float] | None
+    width_below: float | None
+    confidence: float
+    confirmed: bool
+    photos: list[str]
+
+
+def node_widths(accepted: Accepted, node_of: Array, views: Array, scale_sigma: float) -> tuple[Array, Array]:
+    """Each node's width and sigma. A view's variance goes with its pixel's area, so that is its weight."""
+    seen = accepted.sightings
+    weight, measured = seen.pixel**-2, np.isfinite(seen.width)
+    could_measure = measured | np.isfinite(seen.width_below)
+    enough = weighted_means(node_of, weight * could_measure, measured) >= MEASURED_SHARE
+    width = np.where(enough, weighted_means(node_of, weight * measured, seen.width), np.nan)
+    # Half of a reading's variance is the crack's unknown darkness, which is the same in every view.
+    variance = weighted_means(node_of, weight * measured, seen.width_sigma**2) * (1 + 1 / views) / 2
+    return width, np.sqrt(variance + (scale_sigma * width) ** 2)
+
+
+def measure(accepted: Accepted, graph: Graph, names: Sequence[str], scale_sigma: float) -> list[Measured]:
+    seen, node_of = accepted.sightings, graph.node_of
+    weight = seen.pixel**-2
+    shown = coo_array((np.ones(len(seen)), (node_of, seen.shot)), (len(graph.points), len(names))).tocsr().sign()
+    share = coo_array((weight, (node_of, seen.shot)), shown.shape).tocsr()
+    views = share.sum(axis=1) ** 2 / (share * share).sum(axis=1)  # as many equal views would be worth as much
+    width, sigma = node_widths(accepted, node_of, views, scale_sigma)
+    bound = np.fmax(seen.width + 2 * seen.width_sigma, seen.width_below)
+    below = weighted_means(node_of, weight * np.isfinite(bound), bound) * (1 + 2 * scale_sigma)
+    normals = unit(weighted_means(node_of, weight, seen.normals))
+    confirmed = weighted_means(node_of, weight, accepted.confirmed)
+    confidence = weighted_means(node_of, weight, seen.confidence * np.sqrt(accepted.agreement))
+
+    def measured(branches: list[Array]) -> Measured:
+        nodes = np.concatenate(branches)
+        lines = [Line(smoothed(graph.points[b], 0.6), normals[b], width[b], sigma[b]) for b in branches]
+        widest = max(filter(None, (line.widest() for line in lines)), default=None)
+        bounds, counts = below[nodes][np.isfinite(below[nodes])], shown[nodes].sum(axis=0)
+        photos = [
+            names[shot] for shot in np.argsort(-counts, kind="stable") if counts[shot] > EVIDENCE_SHARE * counts.max()
+        ]
+        is_confirmed = bool(confirmed[nodes].mean() >= CONFIRMED_SHARE)
+        return Measured(
+            lines=lines,
+            widest=widest,
+            width_below=float(np.quantile(bounds, 0.9)) if widest is None and len(bounds) else None,
+            confidence=float(confidence[nodes].mean()) * (1 if is_confirmed else UNCONFIRMED_CONFIDENCE),
+            confirmed=is_confirmed,
+            photos=photos,
+        )
+
+    return [measured(branches) for branches in graph.cracks]

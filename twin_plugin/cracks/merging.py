@@ -1,0 +1,129 @@
+"""Many views' points on the same cracks, merged into one graph with one centre line for each."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial import KDTree
+
+from schemas.arrays import Array, unit
+from schemas.branching import component_labels, networks, trace_branches, without_spurs
+from schemas.polylines import length_of
+from twin_plugin.cracks.votes import Accepted
+from twin_plugin.raycasting import Raycaster
+
+# Lengths here are in pixels of the finest photo that shows the place.
+NODE_PX = 3.5  # sightings this near to each other become one point
+TOUCH_PX = 8.0
+SMALLEST_RING_PX = 60.0  # a smaller ring is two views' lines side by side
+SPUR_PX = 20.0
+FRAGMENT_PX = 15.0  # shorter pieces are dropped before gaps are bridged, so that specks do not chain up
+SHORTEST_CRACK_PX = 50.0
+NEAR_GAP_PX, AIMED_GAP_PX = 20.0, 70.0  # bridged in any direction, and straight ahead
+AIM_COSINE = np.cos(np.radians(45))
+GAP_SAG = 0.38  # a bridge's middle may lie this share of its length off the mesh: round a corner, not over a hole
+
+
+@dataclass(frozen=True)
+class Graph:
+    points: Array  # (n, 3)
+    pixel: Array  # (n,)
+    node_of: Array  # for each sighting
+    cracks: list[list[Array]]  # for each crack, its branches as indices of points
+
+
+def weighted_means(group: Array, weight: Array, values: Array) -> Array:
+    """The mean of (n,) or (n, d) values in each group. NaN for a group with no weight."""
+    totals = np.zeros((group.max() + 1, *values.shape[1:]))
+    np.add.at(totals, group, (weight * np.nan_to_num(values).T).T)
+    weights = np.bincount(group, weight)
+    return (totals.T / np.where(weights > 0, weights, np.nan)).T
+
+
+def gather_nodes(accepted: Accepted) -> Array:
+    """(n,) node numbers of the sightings. The finest views choose the places."""
+    points = accepted.sightings.points
+    tree, taken, seeds = KDTree(points), np.zeros(len(points), bool), []
+    rank = np.round(np.log2(accepted.sightings.pixel) * 2)  # coarse steps keep the order along each line
+    for index in np.argsort(rank, kind="stable").tolist():
+        if not taken[index]:
+            seeds.append(index)
+            taken[tree.query_ball_point(points[index], NODE_PX * accepted.finest_pixel[index])] = True
+    return KDTree(points[seeds]).query(points)[1]
+
+
+def is_within(neighbours: dict[int, list[tuple[int, float]]], start: int, goal: int, limit: float) -> bool:
+    """Whether a path no longer than `limit` joins two nodes."""
+    queue, done = [(0.0, start)], set()
+    while queue:
+        walked, node = heapq.heappop(queue)
+        if node == goal:
+            return True
+        if node not in done:
+            done.add(node)
+            for other, length in neighbours[node]:
+                if walked + length <= limit and other not in done:
+                    heapq.heappush(queue, (walked + length, other))
+    return False
+
+
+def without_small_rings(points: Array, pixel: Array, edges: Array) -> Array:
+    """The edges, shortest first, less each that would close a small ring."""
+    lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
+    neighbours: dict[int, list[tuple[int, float]]] = defaultdict(list)
+    kept = []
+    for length, (first, second) in sorted(zip(lengths.tolist(), edges.tolist(), strict=True)):
+        if not is_within(neighbours, first, second, max(SMALLEST_RING_PX * pixel[first], 3 * length)):
+            neighbours[first].append((second, length))
+            neighbours[second].append((first, length))
+            kept.append((first, second))
+    return np.array(kept, int).reshape(-1, 2)
+
+
+def long_enough(points: Array, pixel: Array, edges: Array, least_px: float) -> Array:
+    """The edges of the connected parts that are at least that long."""
+    part = component_labels(len(points), edges)[edges[:, 0]]
+    lengths_px = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1) / pixel[edges].max(axis=1, initial=0)
+    return edges[np.bincount(part, lengths_px)[part] >= least_px]
+
+
+def bridges(points: Array, pixel: Array, edges: Array, surface: Raycaster) -> Array:
+    """New edges from loose ends to other parts, where a crack was too faint or hidden for a short way."""
+    degree, part = np.bincount(edges.ravel(), minlength=len(points)), component_labels(len(points), edges)
+    used = np.flatnonzero(degree)
+    tree, gaps = KDTree(points[used]), []
+    for line in [line for branch in trace_branches(edges) for line in (branch, branch[::-1]) if degree[line[0]] == 1]:
+        end, heading = line[0], unit(points[line[0]] - points[line[:6][-1]])
+        near = used[tree.query_ball_point(points[end], AIMED_GAP_PX * pixel[end])]
+        near = near[part[near] != part[end]]
+        gap = np.linalg.norm(points[near] - points[end], axis=1)
+        fits = (gap < NEAR_GAP_PX * pixel[end]) | ((points[near] - points[end]) @ heading > AIM_COSINE * gap)
+        if fits.any():
+            gaps.append((gap[fits].min(), end, near[fits][gap[fits].argmin()]))
+    joined, added = DisjointSet(range(part.max() + 1)), []
+    for length, end, other in sorted(gaps):
+        sag = surface.nearest(points[[end, other]].mean(axis=0, keepdims=True)).distance[0]
+        if sag < GAP_SAG * length + pixel[end] and joined.merge(part[end], part[other]):
+            added.append((end, other))
+    return np.array(added, int).reshape(-1, 2)
+
+
+def merge(accepted: Accepted, surface: Raycaster) -> Graph:
+    seen, node_of = accepted.sightings, gather_nodes(accepted)
+    points = weighted_means(node_of, seen.pixel**-2, seen.points)
+    pixel = weighted_means(node_of, seen.pixel**-2, accepted.finest_pixel)
+    touching = [
+        (node, other)
+        for node, near in enumerate(KDTree(points).query_ball_point(points, TOUCH_PX * pixel))
+        for other in near
+    ]
+    edges = np.vstack([np.column_stack([node_of[:-1], node_of[1:]])[~seen.starts_line[1:]], touching])
+    edges = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]], axis=1), axis=0)
+    edges = without_spurs(points, without_small_rings(points, pixel, edges), SPUR_PX * pixel)
+    edges = long_enough(points, pixel, edges, FRAGMENT_PX)
+    edges = np.vstack([edges, bridges(points, pixel, edges, surface)])
+    edges = long_enough(points, pixel, without_spurs(points, edges, SPUR_PX * pixel), SHORTEST_CRACK_PX)
+    cracks = sorted(networks(len(points), edges), key=lambda branches: -sum(length_of(points[b]) for b in branches))
+    return Graph(points, pixel, node_of, cracks)

@@ -1,0 +1,117 @@
+"""One photo's centre lines, cast onto the mesh."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from schemas.arrays import Array, dot, unit
+from schemas.camera import Camera
+from schemas.detections import Crack2D
+from schemas.polylines import tangents
+from twin_plugin.raycasting import Raycaster
+
+GRAZING_COSINE = np.cos(np.radians(75))
+RING_VOXELS, LEAST_RING_PX = 2.5, 6.0  # the surface's plane is taken from four points this far from the line
+RIDGE_SHARE = 0.3  # of the ring's radius. A line that stands this far off that plane is an edge or a cable
+RIDGE_SAMPLES = 21  # if it does so for most of this stretch: a crack that turns a corner only crosses one
+TANGENT_REACH = 4
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A placed photo and what was found in it."""
+
+    name: str
+    camera: Camera
+    cracks: Sequence[Crack2D]
+    sharp: bool
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """Points on centre lines, in order along them: (n,) or (n, 3) arrays, in the mesh's unit."""
+
+    shot: Array
+    starts_line: Array  # whether the point is not joined to the one before
+    points: Array
+    normals: Array
+    tangents: Array
+    pixel: Array  # the width of a pixel on the surface, across the line
+    width: Array  # NaN where it was not measured, as are the next two
+    width_sigma: Array
+    width_below: Array
+    confidence: Array
+
+    def __len__(self) -> int:
+        return len(self.shot)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sightings"]) -> "Sightings":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def only(self, kept: Array) -> "Sightings":
+        values = vars(self) | {"starts_line": self.starts_line | ~np.roll(kept, 1)}
+        return Sightings(**{name: value[kept] for name, value in values.items()})
+
+    def mostly(self, flags: Array, samples: int) -> Array:
+        """(n,) flags: whether most of the `samples` nearest points of the same line have theirs set."""
+        lines = np.split(flags.astype(float), np.flatnonzero(self.starts_line)[1:])
+        return np.concatenate([uniform_filter1d(line, samples, mode="reflect") for line in lines]) > 0.5
+
+
+def pixel_across(camera: Camera, points: Array, along: Array, normals: Array) -> Array:
+    """(n,) lengths on the surface of one pixel across lines. This holds distance, slant and lens distortion."""
+    step = np.linalg.norm(points - camera.centre, axis=1, keepdims=True) / camera.focal_px
+    here = camera.project(points)
+    ahead = unit(camera.project(points + step * along) - here)
+    aside = camera.project(points + step * np.cross(normals, along)) - here
+    return step[:, 0] / np.maximum(np.abs(ahead[:, 0] * aside[:, 1] - ahead[:, 1] * aside[:, 0]), 1e-6)
+
+
+def cast_shot(surface: Raycaster, voxel: float, numbered: tuple[int, Shot]) -> Sightings | None:
+    """None if no line of the photo lies on the surface."""
+    number, shot = numbered
+    lines = [(crack, branch) for crack in shot.cracks for branch in crack.branches]
+    if not lines:
+        return None
+    camera, counts = shot.camera, [len(branch.points_px) for _, branch in lines]
+    points_px = np.vstack([branch.points_px for _, branch in lines])
+    along_px = np.vstack([tangents(np.array(branch.points_px), TANGENT_REACH) for _, branch in lines])
+    rays = camera.rays(points_px)
+    hits = surface.cast(camera.centre, rays)
+
+    ring_px = np.fmax(LEAST_RING_PX, RING_VOXELS * voxel * camera.focal_px / hits.distance)[:, None]
+    ahead, behind, left, right = (
+        surface.cast(camera.centre, camera.rays(points_px + ring_px * direction)).points
+        for direction in (along_px, -along_px, along_px[:, ::-1] * (1, -1), along_px[:, ::-1] * (-1, 1))
+    )
+    normals = unit(np.cross(ahead - behind, left - right))
+    normals = np.where(np.isfinite(normals), normals, hits.normals)
+    normals *= -np.sign(dot(normals, rays))[:, None]
+    # The line runs where the surface meets the plane through the eye and the line in the photo.
+    along = unit(np.cross(normals, np.cross(rays, camera.rays(points_px + along_px))))
+    pixel = pixel_across(camera, hits.points, along, normals)
+
+    def length_from(values_px: Array) -> Array:
+        return pixel * (values_px if shot.sharp else np.nan)
+
+    width = length_from(np.concatenate([np.array(branch.width_px, float) for _, branch in lines]))
+    found = Sightings(
+        shot=np.full(len(rays), number),
+        starts_line=np.isin(np.arange(len(rays)), np.cumsum([0, *counts])),
+        points=hits.points,
+        normals=normals,
+        tangents=along,
+        pixel=pixel,
+        width=width,
+        width_sigma=length_from(np.concatenate([np.array(branch.width_sigma_px, float) for _, branch in lines])),
+        width_below=length_from(np.repeat(np.array([branch.width_below_px for _, branch in lines], float), counts)),
+        confidence=np.repeat([crack.confidence for crack, _ in lines], counts),
+    )
+    height = dot(hits.points - (left + right) / 2, normals)
+    allowed = RIDGE_SHARE * ring_px[:, 0] * pixel
+    on_ridge = found.mostly((height > allowed) | (-height > allowed + 2 * np.nan_to_num(width)), RIDGE_SAMPLES)
+    kept = np.isfinite(pixel) & (-dot(normals, rays) > GRAZING_COSINE) & ~on_ridge
+    return found.only(kept) if kept.any() else None

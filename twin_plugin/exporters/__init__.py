@@ -1,0 +1,1 @@
+"""The deliverables. Each is a function of the record, and computes no figure of its own."""

@@ -1,0 +1,92 @@
+"""`overlays/`: each photo with its cracks outlined, so that the crack itself stays in sight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from schemas.arrays import Array
+from schemas.camera import Camera
+from schemas.detections import PhotoCracks
+from schemas.inspection import Inspection
+from schemas.photos import Photo, read_pixels
+from schemas.workspace import Workspace
+from twin_plugin.exporters.bands import band_of
+
+if TYPE_CHECKING:  # the 2D job does without Open3D
+    from twin_plugin.raycasting import Raycaster
+
+FOUND_COLOUR = (230, 20, 40)
+JPEG_QUALITY = 85
+GAP_PX = 6  # between the centre line and its outline
+
+
+@dataclass(frozen=True)
+class Outline:
+    lines_px: list[Array]
+    colour: tuple[int, int, int]
+    label: str = ""
+
+
+def outlines_2d(found: PhotoCracks) -> list[Outline]:
+    return [Outline([np.array(branch.points_px) for branch in crack.branches], FOUND_COLOUR) for crack in found.cracks]
+
+
+def outlines_3d(inspection: Inspection, name: str, camera: Camera, surface: "Raycaster", slack: float) -> list[Outline]:
+    """The record's cracks that a photo shows. The camera and the surface are less the frame's origin."""
+    outlines = []
+    for crack in (crack for crack in inspection.cracks if name in crack.photos):
+        lines_px = []
+        for branch in crack.branches:
+            points = np.array(branch.points_m) - inspection.frame.origin_m
+            points_px = camera.project(points)
+            shown = np.flatnonzero(np.isfinite(points_px[:, 0]) & surface.in_sight(camera.centre, points, slack))
+            lines_px += [
+                points_px[run] for run in np.split(shown, np.flatnonzero(np.diff(shown) > 1) + 1) if len(run) > 1
+            ]
+        width = (
+            "" if crack.max_width_mm is None else f" {crack.max_width_mm:.{1 if crack.max_width_mm < 10 else 0}f} mm"
+        )
+        if lines_px:
+            outlines.append(
+                Outline(lines_px, band_of(crack).colour, crack.id + ("" if crack.confirmed else "?") + width)
+            )
+    return outlines
+
+
+def draw_outline(pixels: Array, outline: Outline, pen_px: int) -> None:
+    reach_px, points_px = GAP_PX + 2 * pen_px, np.vstack(outline.lines_px)
+    corner = points_px.min(axis=0).astype(int) - reach_px
+    width, height = np.ptp(points_px, axis=0).astype(int) + 2 * reach_px + 2
+    lines = [(line - corner).astype(np.int32) for line in outline.lines_px]
+    band = cv2.polylines(np.zeros((height, width), np.uint8), lines, False, (1,), 2 * (GAP_PX + pen_px))
+    rims = cv2.findContours(band, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner.tolist())[0]
+    cv2.polylines(pixels, rims, True, outline.colour, pen_px, cv2.LINE_AA)
+
+
+def draw_label(pixels: Array, outline: Outline, pen_px: int) -> None:
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, 0.3 + 0.2 * pen_px
+    size = np.array(cv2.getTextSize(outline.label, font, scale, 1)[0]) + 6
+    longest = max(outline.lines_px, key=len)
+    corner = np.clip(longest[len(longest) // 2] + 2 * GAP_PX, 0, pixels.shape[1::-1] - size).astype(int)
+    cv2.rectangle(pixels, corner.tolist(), (corner + size).tolist(), (25, 25, 25), cv2.FILLED)
+    cv2.putText(
+        pixels, outline.label, (corner[0] + 3, corner[1] + size[1] - 4), font, scale, (255, 255, 255), 1, cv2.LINE_AA
+    )
+
+
+def write_overlay(workspace: Workspace, photo: Photo, outlines: Sequence[Outline]) -> None:
+    """A photo with no crack has no overlay."""
+    if not outlines:
+        workspace.overlay(photo.name).unlink(missing_ok=True)
+        return
+    pixels = read_pixels(photo.path)
+    pen_px = max(1, round(max(pixels.shape) / 1500))
+    for outline in outlines:
+        draw_outline(pixels, outline, pen_px)
+    for outline in (outline for outline in outlines if outline.label):
+        draw_label(pixels, outline, pen_px)
+    jpeg = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
+    workspace.write(workspace.overlay(photo.name), jpeg.tobytes())

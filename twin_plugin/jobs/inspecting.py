@@ -1,0 +1,144 @@
+"""The main job: photos in, cracks in an IFC model out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from detection.segmentation.inference import Detector
+from reconstruction.cameras.stage import Solution, solve_cameras
+from reconstruction.placement.stage import listed, place
+from reconstruction.publishing import less_origin, publish
+from reconstruction.surface.stage import Surface, build_surface
+from schemas.arrays import Array
+from schemas.control import Control, read_control
+from schemas.detections import Detections
+from schemas.errors import InputError
+from schemas.frame import Survey
+from schemas.inspection import Inspection, ModelFit
+from schemas.photos import Flight, Photo
+from schemas.runner import Progress, Runner
+from schemas.workspace import Workspace
+from twin_plugin.cracks.stage import fuse_cracks, shots_of
+from twin_plugin.cracks.votes import HIDING_VOXELS
+from twin_plugin.exporters.ifc.writing import new_file_with_cracks, owners_file_with_cracks
+from twin_plugin.exporters.overlays import outlines_2d, outlines_3d, write_overlay
+from twin_plugin.exporters.schedule import schedule_csv
+from twin_plugin.jobs.detecting import draw_2d_overlays, find_cracks
+from twin_plugin.jobs.running import open_flight, running
+from twin_plugin.model.alignment import Owner, align, check_placeable
+from twin_plugin.model.geometry import LocalModel, tessellate
+from twin_plugin.model.georeference import georeference_of
+from twin_plugin.model.hosts import Hosting, find_hosts
+from twin_plugin.model.reading import read_ifc
+from twin_plugin.raycasting import Raycaster
+from twin_plugin.recording import record_of
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The reconstruction, and how it gets into the record's frame less its origin."""
+
+    solution: Solution
+    surface: Surface
+    survey: Survey
+    local_from_solver: Array
+    model_fit: ModelFit | None
+
+
+def open_model(path: Path, flight: Flight, control: Control | None, runner: Runner) -> Owner:
+    with runner.step("Reading the model"):
+        source = read_ifc(path)
+        owner = Owner(source, tessellate(source, runner.workers), georeference_of(source))
+    check_placeable(owner, flight, control)
+    return owner
+
+
+def build_scene(
+    flight: Flight, control: Control | None, owner: Owner | None, workspace: Workspace, runner: Runner
+) -> Scene:
+    solution = solve_cameras(flight, workspace, runner)
+    placement = place(flight, solution, control)
+    surface, survey = build_surface(solution, flight.source, workspace, runner), placement.survey
+    if owner is None:
+        return Scene(solution, surface, survey, less_origin(survey.frame, placement.frame_from_solver), None)
+    with runner.step("Fitting to the model"):
+        found = align(owner, placement, surface.mesh)
+    survey = survey.model_copy(update={"frame": found.frame, "notes": survey.notes + found.notes})
+    return Scene(solution, surface, survey, less_origin(found.frame, found.model_from_solver), found.fit)
+
+
+def deliver(
+    flight: Flight,
+    detections: Detections,
+    scene: Scene,
+    owner: Owner | None,
+    proxies: bool,
+    workspace: Workspace,
+    runner: Runner,
+) -> Inspection:
+    frame, mesh = scene.survey.frame, scene.surface.mesh.moved(scene.local_from_solver)
+    cameras = {name: camera.moved(scene.local_from_solver) for name, camera in scene.solution.cameras.items()}
+    shots, surface = shots_of(detections, cameras), Raycaster(mesh.vertices, mesh.triangles)
+    cracks = fuse_cracks(shots, surface, mesh.spacing, frame.scale_sigma or 0, runner)
+    model = LocalModel(owner.geometry, np.array(frame.origin_m)) if owner else None
+    hosted = [(crack, find_hosts(model, crack.lines, mesh.spacing) if model else Hosting([], [])) for crack in cracks]
+    blurred = [shot.name for shot in shots if not shot.sharp]
+    notes = [f"No width was taken from {listed(blurred)}: too blurred."] if blurred else []
+    survey = scene.survey.model_copy(update={"notes": scene.survey.notes + notes})
+    inspection = record_of(
+        flight.photos, survey, hosted, owner.source.project.GlobalId if owner else None, scene.model_fit
+    )
+    found_2d = {photo.name: photo for photo in detections.photos}
+
+    def overlay(photo: Photo) -> None:
+        if camera := cameras.get(photo.name):
+            write_overlay(
+                workspace, photo, outlines_3d(inspection, photo.name, camera, surface, HIDING_VOXELS * mesh.spacing)
+            )
+        else:  # what it shows is in no other deliverable
+            write_overlay(workspace, photo, outlines_2d(found_2d[photo.name]))
+
+    runner.map("Drawing overlays", overlay, flight.photos)
+    with runner.step("Writing the results"):
+        ifc = (
+            owners_file_with_cracks(owner.source, inspection, proxies=proxies)
+            if owner
+            else new_file_with_cracks(inspection, mesh)
+        )
+        publish(scene.solution, scene.surface, survey, scene.local_from_solver, workspace)
+        workspace.write(workspace.model, ifc)
+        workspace.write(workspace.schedule, schedule_csv(inspection))
+        workspace.write(workspace.record, inspection.model_dump_json().encode())  # last: it says that all is there
+    return inspection
+
+
+def inspect(
+    sources: Sequence[Path],
+    workspace: Workspace,
+    ifc: Path | None,
+    control_file: Path | None,
+    device: str,
+    proxies: bool,
+    progress: Progress,
+) -> Inspection:
+    detector = Detector.open(device=device)
+    with running(workspace, progress) as runner:
+        outputs = [path for path in workspace.outputs if path != workspace.work]
+        flight = open_flight(sources, [ifc, control_file], workspace, outputs, runner, in_3d=True)
+        control = read_control(control_file, flight.photos) if control_file else None
+        owner = open_model(ifc, flight, control, runner) if ifc else None
+        detections = find_cracks(flight, workspace, detector, runner)
+        try:
+            scene = build_scene(flight, control, owner, workspace, runner)
+        except InputError as error:
+            draw_2d_overlays(flight, detections, workspace, runner)
+            kept = f"The 2D results are kept in {workspace.detections}, {workspace.masks} and {workspace.overlays}."
+            stale = (
+                f" {workspace.record} and the other 3D files there are an earlier run's."
+                if workspace.record.exists()
+                else ""
+            )
+            raise InputError(f"{error}\n{kept}{stale}") from None
+        return deliver(flight, detections, scene, owner, proxies, workspace, runner)

@@ -1,0 +1,1 @@
+"""The owner's IFC model: reading it, placing the reconstruction in it, and finding hosts."""

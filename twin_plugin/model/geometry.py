@@ -1,0 +1,89 @@
+"""The model's physical elements as triangles, and which of them a point lies on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import ifcopenshell.geom
+import numpy as np
+
+from schemas.arrays import Array, dot
+from schemas.errors import InputError
+from schemas.inspection import Host
+from twin_plugin.model.reading import IfcSource
+from twin_plugin.raycasting import Hits, Raycaster
+
+NOT_PHYSICAL = ("IfcFeatureElement", "IfcVirtualElement", "IfcReinforcingElement")  # or never in sight
+CHORD_ERROR_M = 0.002
+OPEN_SHELL_SHARE = 0.02  # the area vectors of a closed shell cancel to less than this share of its area
+
+
+@dataclass(frozen=True)
+class ModelGeometry:
+    hosts: list[Host]
+    vertices_m: Array  # (n, 3) in the model's world coordinates
+    triangles: Array  # (m, 3), anticlockwise from outside
+    host_of: Array  # (m,) indices into `hosts`
+    two_sided: Array  # (m,) for the triangles of open shells, which have no outside
+
+    def distance_across_m(self, point_m: Array) -> float:
+        """From a point to the model's bounding box, in plan."""
+        low, high = self.vertices_m[:, :2].min(axis=0), self.vertices_m[:, :2].max(axis=0)
+        return float(np.linalg.norm(point_m[:2] - np.clip(point_m[:2], low, high)))
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    """The geometry less an origin near the photos."""
+
+    geometry: ModelGeometry
+    origin_m: Array
+
+    @cached_property
+    def caster(self) -> Raycaster:
+        return Raycaster(self.geometry.vertices_m - self.origin_m, self.geometry.triangles)
+
+    def facing(self, hits: Hits, normals: Array) -> Array:
+        """The cosines between the faces that were hit and (..., 3) normals."""
+        cosine = dot(hits.normals, normals)
+        return np.where(self.geometry.two_sided[hits.triangles], np.abs(cosine), cosine)
+
+
+def outward(vertices: Array, triangles: Array) -> tuple[Array, bool]:
+    """The triangles wound as seen from outside, and whether the shell is open."""
+    corners = (vertices - vertices.mean(axis=0))[triangles]
+    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    is_open = np.linalg.norm(areas.sum(axis=0)) > OPEN_SHELL_SHARE * np.linalg.norm(areas, axis=1).sum()
+    return triangles[:, ::-1] if dot(corners[:, 0], areas).sum() < 0 else triangles, bool(is_open)
+
+
+def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
+    settings = ifcopenshell.geom.settings()
+    settings.set("use-world-coords", True)
+    settings.set("mesher-linear-deflection", CHORD_ERROR_M)
+    elements = [
+        e for e in source.parsed.by_type("IfcElement") if e.Representation and not any(map(e.is_a, NOT_PHYSICAL))
+    ]
+    shapes = ifcopenshell.geom.iterate(settings, source.parsed, workers, include=elements) if elements else ()
+    bodies = {
+        shape.id: (
+            np.frombuffer(body.verts_buffer).reshape(-1, 3),
+            np.frombuffer(body.faces_buffer, np.int32).reshape(-1, 3),
+        )
+        for shape in shapes
+        if (body := shape.geometry).faces_buffer
+    }
+    if not bodies:
+        raise InputError(
+            f"{source.path} has no element with a 3D body. Export it with its geometry, or leave --ifc out."
+        )
+    hosts, vertices, triangles, is_open, start = [], [], [], [], 0
+    for number, (points, faces) in sorted(bodies.items()):
+        element = source.parsed.by_id(number)
+        wound, shell_is_open = outward(points, faces)
+        hosts.append(Host(guid=element.GlobalId, name=element.Name, ifc_class=element.is_a()))
+        vertices.append(points)
+        triangles.append(wound + start)
+        is_open.append(shell_is_open)
+        start += len(points)
+    host_of = np.repeat(np.arange(len(hosts)), [len(faces) for faces in triangles])
+    return ModelGeometry(hosts, np.vstack(vertices), np.vstack(triangles), host_of, np.array(is_open)[host_of])
