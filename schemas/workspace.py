@@ -80,6 +80,10 @@ class Workspace:
         return self.root / "overlays"
 
     @property
+    def demo_flight(self) -> Path:
+        return self.root / "flight"
+
+    @property
     def work(self) -> Path:
         return self.root / WORK_FOLDER
 

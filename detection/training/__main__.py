@@ -10,7 +10,7 @@ from detection.training.crops import Crops
 from detection.training.loop import train
 
 
-def main(data: Path, out: Path, steps: int = 30_000) -> None:
+def main(data: Path, out: Path, steps: int = 36_000) -> None:
     """Train on the sets below DATA, keeping the checkpoint and the weights in OUT."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     torch.set_flush_denormal(True)

@@ -37,6 +37,19 @@ def tint(image: Floats, cover: Floats, colour: Points | Floats) -> None:
     image += cv2.cvtColor(cover.astype(np.float32), cv2.COLOR_GRAY2RGB) * (colour.astype(np.float32) - image)
 
 
+def mottle(rng: Random, size: int, scale_px: float) -> Floats:
+    """(size, size) values of unit variance, in blotches about `scale_px` across."""
+    coarse = rng.standard_normal((int(size / scale_px) + 2,) * 2, np.float32)
+    return np.asarray(cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC))
+
+
+def frayed(rng: Random, cover: Floats, reach_px: float) -> Floats:
+    """The shape with its outline broken by about `reach_px`."""
+    rows, columns = np.indices(cover.shape, np.float32)
+    across, down = (reach_px * mottle(rng, len(cover), 3 + 4 * reach_px) for _ in range(2))
+    return np.asarray(cv2.remap(cover, columns + across, rows + down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
+
+
 def path_across(rng: Random, size: int, roughness: float, grain: float) -> Points:
     """A path through the middle of the crop that usually leaves it at both ends."""
     points = crack_path(rng, np.zeros(2), rng.uniform(0, 2 * np.pi), 2 * size, roughness, grain)
@@ -57,7 +70,7 @@ def paint_crack(rng: Random, image: Floats, target: Floats) -> None:
     grain = float(np.abs(grey - cv2.blur(grey, (7, 7))).mean() * 1.25 + 1) / float(grey.mean() + 1)
     depth, blur_px = rng.uniform(0.55, 0.92), rng.uniform(0.4, 1.0)
     finest_px = VISIBLE_GRAINS * grain * 2.5 * (blur_px + 0.2) / depth
-    width_px = max(finest_px, log_uniform(rng, 0.12, 2.5) if rng.random() < 0.82 else log_uniform(rng, 2.5, 24))
+    width_px = max(finest_px, log_uniform(rng, 0.12, 2.5) if rng.random() < 0.72 else log_uniform(rng, 2.5, 36))
     roughness, aggregate = rng.uniform(0.22, 0.6), log_uniform(rng, 0.8, 4) * max(1, width_px / 3)
     paths = [(path_across(rng, size, roughness, aggregate), width_px)]
     for _ in range(rng.poisson(0.5)):
@@ -70,6 +83,9 @@ def paint_crack(rng: Random, image: Floats, target: Floats) -> None:
         widths = mean_px * np.exp(ragged + 0.25 * smooth_noise(rng, len(points), 25))
         draw_line(cover, points, widths)
         draw_line(target, points, np.maximum(widths, TARGET_WIDTH_PX))
+    if width_px > 4:  # broken edges, and debris inside
+        cover = frayed(rng, cover, min(2.0, width_px / 10))
+        cover *= (1 - rng.uniform(0, 0.25) * np.abs(mottle(rng, size, log_uniform(rng, 2, 10)))).clip(0.2, 1)
     if rng.random() < 0.5:  # dirty or leached lips
         halo = cv2.GaussianBlur(cover, (0, 0), log_uniform(rng, 1.2, 5))
         shade(image, np.asarray(halo * rng.uniform(-0.4, 0.7)))
@@ -82,11 +98,14 @@ def paint_joint(rng: Random, image: Floats, target: Floats) -> None:
     """A formwork line, a joint or an arris: straight, uneven in depth, often with a step in tone."""
     size, points = len(image), arc_across(rng, len(image), rng.normal(0, 0.01))
     across = np.array([[0, -1], [1, 0]]) @ (points[-1] - points[0]) / (2 * size)
-    width_px = log_uniform(rng, 0.3, 7)
+    width_px = log_uniform(rng, 0.25, 2) if rng.random() < 0.6 else log_uniform(rng, 2, 12)
     widths = width_px * np.exp(rng.uniform(0, 0.6) * smooth_noise(rng, len(points), log_uniform(rng, 0.6, 6)))
     points = points + rng.normal(0, rng.uniform(0, 0.35), points.shape)
+    if rng.random() < 0.4:  # grout has filled it here and there
+        widths *= (smooth_noise(rng, len(points), log_uniform(rng, 0.7, 8)) + rng.uniform(0, 1)).clip(0.05, 1)
     for offset in (0, rng.uniform(6, 80))[: rng.integers(1, 3)]:
-        shade(image, coverage(size, points + offset * across, widths, rng.uniform(0.4, 1.2)) * rng.uniform(0.15, 0.85))
+        cover = coverage(size, points + offset * across, widths, rng.uniform(0.4, 1.2))
+        shade(image, frayed(rng, cover, width_px * rng.uniform(0, 0.15)) * rng.uniform(0.15, 0.95))
     if rng.random() < 0.4:
         shade(image, -coverage(size, points + (width_px + 1) * across, widths, 0.8) * rng.uniform(0.05, 0.35))
     if rng.random() < 0.6:
@@ -113,8 +132,8 @@ def paint_writing(rng: Random, image: Floats, target: Floats) -> None:
     cover = np.zeros((size, size), np.float32)
     for _ in range(rng.integers(1, 7)):
         steps = int(rng.integers(15, 140))
-        pace = log_uniform(rng, 0.003, 0.12)
-        turns = pace * smooth_noise(rng, steps, 10) + (rng.random(steps) < 0.015) * rng.uniform(1.5, 2.8)
+        pace, curl = log_uniform(rng, 0.003, 0.12), rng.normal(0, 0.06) * (rng.random() < 0.4)
+        turns = curl + pace * smooth_noise(rng, steps, 10) + (rng.random(steps) < 0.015) * rng.uniform(1.5, 2.8)
         angle = rng.uniform(0, 2 * np.pi) + np.cumsum(turns)
         points = rng.uniform(0.1, 0.9, 2) * size + np.cumsum(np.column_stack([np.cos(angle), np.sin(angle)]), axis=0)
         draw_line(cover, points, np.full(steps, width_px))
@@ -123,15 +142,18 @@ def paint_writing(rng: Random, image: Floats, target: Floats) -> None:
         corner = (int(rng.integers(size // 2)), int(rng.integers(size // 4, size)))
         cv2.putText(letters, text, corner, int(rng.integers(8)), rng.uniform(0.5, 2), (255,), 1, cv2.LINE_AA)
         cover = np.maximum(cover, np.rot90(letters, int(rng.integers(4))) / np.float32(255))
+    cover *= (1 + rng.uniform(0, 0.35) * mottle(rng, size, 2)).clip(0, 1)  # a dry pen skips the pores
     ink = rng.uniform(0, 200, 3) if rng.random() < 0.55 else np.full(3, rng.uniform(10, 70))
     tint(image, np.asarray(cv2.GaussianBlur(cover, (0, 0), 0.6) * rng.uniform(0.35, 1)), ink)
 
 
 def paint_streak(rng: Random, image: Floats, target: Floats) -> None:
     """Run-off, rust and lime."""
-    points, width_px = path_across(rng, len(image), 0.08, 4), log_uniform(rng, 3, 20)
+    points, width_px = path_across(rng, len(image), 0.08, 4), log_uniform(rng, 4, 30)
     widths = width_px * np.exp(0.3 * smooth_noise(rng, len(points), 12))
-    cover = coverage(len(image), points[::3].copy(), widths[::3], 1 + width_px / 6)
+    cover = coverage(len(image), points[::3].copy(), widths[::3], log_uniform(rng, 0.7, 1 + width_px / 5))
+    if rng.random() < 0.4:  # dirt gathers at the rim as it dries
+        shade(image, cover * (1 - cover) * rng.uniform(0.1, 0.5))
     tint(image, cover * rng.uniform(0.15, 0.6), rng.choice([[120, 70, 30], [50, 50, 45], [235, 235, 225]]))
 
 
@@ -143,7 +165,28 @@ def paint_holes(rng: Random, image: Floats, target: Floats) -> None:
         width_px = log_uniform(rng, 1.5, 8) if rng.random() < 0.85 else rng.uniform(8, 36)
         points = rng.uniform(0, size, 2) + rng.normal(0, width_px / 3, (3, 2))
         draw_line(cover, points, width_px * rng.uniform(0.5, 1, 3))
+    cover = frayed(rng, cover, rng.uniform(0, 1.5))
+    if rng.random() < 0.4:  # in low light only one rim is in shadow
+        cover *= 1 - 0.9 * np.roll(cover, rng.integers(-5, 6, 2), (0, 1))
     shade(image, np.asarray(cv2.GaussianBlur(cover, (0, 0), 0.7) * rng.uniform(0.3, 0.9)))
+
+
+def paint_target(rng: Random, image: Floats, target: Floats) -> None:
+    """A chequered survey target or a plain plate, seen at a slant."""
+    size, dark, light = len(image), rng.uniform(10, 70), rng.uniform(170, 250)
+    cells = (
+        np.array([(dark, light), (light, dark)]) if rng.random() < 0.7 else np.full((2, 2), rng.choice([dark, light]))
+    )
+    face = np.kron(cells, np.ones((16, 16))).astype(np.float32)
+    angle, zoom = rng.uniform(0, 2 * np.pi), log_uniform(rng, 0.5, 3.5)
+    linear = (
+        zoom * np.diag([1, rng.uniform(0.3, 1)]) @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
+    )
+    place = np.column_stack([linear, rng.uniform(0.2, 0.7, 2) * size])
+    cover = cv2.warpAffine(np.ones_like(face), place, (size, size))
+    image *= 1 - cover[..., None]
+    image += cv2.warpAffine(face, place, (size, size))[..., None]
+    target *= 1 - cover
 
 
 def region_beside(rng: Random, size: int) -> Floats:
@@ -168,10 +211,11 @@ def paste_behind_edge(rng: Random, image: Floats, target: Floats, other: Floats)
 
 
 LOOK_ALIKES = (
-    (paint_joint, 0.22),
+    (paint_joint, 0.32),
     (paint_cable, 0.10),
-    (paint_writing, 0.12),
-    (paint_streak, 0.07),
+    (paint_writing, 0.15),
+    (paint_streak, 0.10),
     (paint_holes, 0.15),
+    (paint_target, 0.05),
     (paint_shadow, 0.12),
 )

@@ -14,6 +14,7 @@ from twin_plugin.cracks.votes import Accepted
 MAX_WIDTH_OVER_M, MAX_WIDTH_OVER_POINTS = 0.025, 5  # a median over this stretch, so that no blowhole sets the maximum
 MEASURED_SHARE = 0.5  # if fewer sightings have a width, those that do are the ones that read too wide
 CONFIRMED_SHARE = 0.3
+LEAST_SLENDERNESS = 10  # what is shorter than this many of its widths is a hole, a spall or a painted mark
 UNCONFIRMED_CONFIDENCE = 0.6
 EVIDENCE_SHARE = 0.05  # of what the best photo shows: less is a crossing or a stray point
 
@@ -48,6 +49,11 @@ class Measured:
     confidence: float
     confirmed: bool
     photos: list[str]
+
+    def is_slender(self) -> bool:
+        widths = np.concatenate([line.width for line in self.lines])
+        length = sum(length_of(line.points) for line in self.lines)
+        return bool(np.isnan(widths).all() or length > LEAST_SLENDERNESS * np.nanmedian(widths))
 
 
 def node_widths(accepted: Accepted, node_of: Array, views: Array, scale_sigma: float) -> tuple[Array, Array]:
@@ -93,4 +99,4 @@ def measure(accepted: Accepted, graph: Graph, names: Sequence[str], scale_sigma:
             photos=photos,
         )
 
-    return [measured(branches) for branches in graph.cracks]
+    return [crack for crack in map(measured, graph.cracks) if crack.is_slender()]

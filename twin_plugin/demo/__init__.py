@@ -1,0 +1,1 @@
+"""A rendered flight round a cracked pier, with its IFC model and its truth, for the demo and the tests."""
