@@ -134,6 +134,9 @@ class Workspace:
         with self.scratch() as folder:
             draft = folder / f"draft{path.suffix}"
             yield draft
+            if not path.is_relative_to(self.work):
+                (self.work / "written").mkdir(exist_ok=True)
+                (self.work / "written" / path.relative_to(self.root).parts[0]).touch()
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.is_dir():
                 path.replace(folder / "replaced")
@@ -147,21 +150,18 @@ class Workspace:
         with self.writing(path) as draft:
             np.savez(draft, allow_pickle=False, **arrays)
 
-    def claim(self, outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    def check_replaceable(self, outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         """Make sure that writing `outputs` destroys nothing but our own earlier results."""
         resolved = [path.resolve() for path in inputs]
-        claims = {output: self.work / "written" / output.name for output in outputs}
-        for output, claim in claims.items():
+        for output in outputs:
             target = output.resolve()
             if clash := next((path for path in resolved if path.is_relative_to(target)), None):
                 raise InputError(f"{clash} is an input, and writing {output} would replace it. Choose another --out.")
-            if output.exists() and not claim.exists():
+            if output.exists() and not (self.work / "written" / output.name).exists():
                 raise InputError(
                     f"{output} was not written here by CrackTwin, and this run would replace it. "
                     "Move it away, or choose another --out."
                 )
-        for claim in claims.values():
-            self.write(claim, b"")
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -79,7 +79,9 @@ def read_line(grey: Array, points_px: Array, widest_px: float = np.inf) -> Readi
     margin_px = np.minimum(points_px, np.array(grey.shape[::-1]) - points_px).min(axis=1)
     usable = (dips["span"] <= widest_px) & (margin_px >= 0)
     found = usable & (dips["depth"] > DETECTION_GRAINS * dips["grain"])
-    measured = found & (width_px >= FINEST_PX)
+    # A pale, wide dip may be a crack full of dust, or a hairline in a stain: only its bound is known.
+    ambiguous = (dips["span"] > RESOLVED_SPAN_PX[0]) & (dips["depth"] < WIDE_CRACK_DEPTH)
+    measured = found & (width_px >= FINEST_PX) & ~ambiguous
     shift_px = uniform_filter1d(np.where(found, dips["centre"], 0), 3)
     shift_px[[0, -1]] = 0  # branches that meet must still meet
     return Reading(

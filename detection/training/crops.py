@@ -8,8 +8,9 @@ import torch
 from numpy.typing import NDArray
 from skimage.morphology import disk, skeletonize
 
-from detection.training import painting
-from detection.training.painting import Floats, Random, log_uniform
+from detection.training.brushes import Floats, Random, log_uniform, shade
+from detection.training.look_alikes import LOOK_ALIKES, paste_behind_edge
+from detection.training.painted_cracks import paint_crack
 
 # (crops, side in pixels), taken in turn. Small crops give variety; large ones teach the network how the
 # middle of a photo looks, far from any border.
@@ -67,8 +68,8 @@ def cut(rng: Random, photo: Bytes, label: Bytes | None, side: int, zoom: float) 
         warped = cv2.warpAffine(image, crop_from_photo, (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT)
         return warped.astype(np.float32)
 
-    target = np.zeros((side, side), np.float32) if label is None else warp(label, cv2.INTER_LINEAR) / 255
-    return warp(photo, cv2.INTER_CUBIC), target
+    target = np.zeros((side, side), np.float32) if label is None else warp(label, cv2.INTER_LINEAR)
+    return warp(photo, cv2.INTER_CUBIC), target / np.float32(255)
 
 
 def photograph(rng: Random, image: Floats) -> Bytes:
@@ -121,15 +122,15 @@ class Crops:
                 rng, self.concrete[rng.integers(len(self.concrete))], None, side, log_uniform(rng, 0.5, 1.3)
             )
             grain = cv2.GaussianBlur(rng.standard_normal(target.shape, np.float32), (0, 0), log_uniform(rng, 0.5, 2))
-            painting.shade(image, np.asarray(grain / grain.std() * log_uniform(rng, 0.005, 0.09)))
+            shade(image, np.asarray(grain / grain.std() * log_uniform(rng, 0.005, 0.09)))
             cracked = 0.7
         if rng.random() < cracked:
-            painting.paint_crack(rng, image, target)
-        for paint, chance in painting.LOOK_ALIKES:
+            paint_crack(rng, image, target)
+        for paint, chance in LOOK_ALIKES:
             if rng.random() < chance:
                 paint(rng, image, target)
         if rng.random() < 0.08:
-            painting.paste_behind_edge(rng, image, target, self.building(rng, side)[0])
+            paste_behind_edge(rng, image, target, self.building(rng, side)[0])
         return photograph(rng, image), target
 
     def batch(self, step: int) -> tuple[torch.Tensor, torch.Tensor]:

@@ -36,6 +36,7 @@ def first_lens(photo: Photo) -> pycolmap.Camera:
 
 def camera_of(image: pycolmap.Image, photo: Photo) -> Camera:
     lens = image.camera
+    assert lens is not None
     distortion = lens.params[lens.extra_params_idxs()]
     return Camera(
         stored_size_px=photo.stored_size_px,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from schemas.camera import Camera
 from schemas.errors import InputError
 from schemas.photos import Flight, Photo
 from schemas.runner import Runner
-from schemas.workspace import Workspace, key_of
+from schemas.workspace import Workspace, digest_of, key_of
 
 VERSION = 1
 FEWEST_POINTS = 50
@@ -32,10 +32,15 @@ OVERLAP_ADVICE = (
 class Solution:
     """The placed photos, by name."""
 
-    folder: Path  # a COLMAP model, named for its inputs
+    folder: Path  # a COLMAP model
     model: pycolmap.Reconstruction
     photos: dict[str, Photo]
     cameras: dict[str, Camera]
+
+    @cached_property
+    def key(self) -> str:
+        """For what is built on these cameras. Solving the same photos again may give another frame."""
+        return key_of(self.folder.name, digest_of(self.folder / "points3D.bin"))
 
     @classmethod
     def of(cls, folder: Path, model: pycolmap.Reconstruction, photos: Sequence[Photo]) -> "Solution":

@@ -9,14 +9,17 @@ import cv2
 import numpy as np
 
 from reconstruction.cameras.stage import Solution
-from reconstruction.depth.stereo import FURTHEST_MEDIANS, pair_depth, rectify
-from reconstruction.depth.views import Grid, View, plan_views
-from schemas.arrays import Array, unit
+from reconstruction.depth.stereo import pair_depth, rectify
+from reconstruction.depth.views import Grid, View, partner_worth, plan_views
+from schemas.arrays import Array
 from schemas.runner import Runner
 from schemas.workspace import Workspace, key_of, read_arrays
 
 VERSION = 1
-PARTNERS = 2
+FEWEST_PARTNERS, MOST_PARTNERS = 2, 4
+OPEN_SHARE = 0.03  # more partners are tried while this share of the sparse points has no depth
+SETTLED_WEIGHT = 0.02  # how much a point that has depth still counts in choosing one
+FURTHEST_MEDIANS = 3.0  # what lies further than this many median depths is background
 SAME_DEPTH_PIXELS = 5.0  # two depths agree within this many pixel footprints
 SMALLEST_ISLAND_PX = 120
 
@@ -27,28 +30,28 @@ class DepthMap:
     path: Path  # `depth`, (h, w) float32 with zero for none, and `colour`, (h, w, 3) uint8
 
 
-def partners_of(view: View, neighbours: Sequence[View]) -> list[View]:
-    """The best neighbour, then those that stand on its other side and so see what it does not."""
-    sides = [unit(neighbour.camera.centre - view.camera.centre) for neighbour in neighbours]
-    order = sorted(range(len(sides)), key=lambda rank: rank + 4 * float(sides[rank] @ sides[0]) if rank else -np.inf)
-    return [neighbours[rank] for rank in order]
-
-
 def estimate_depth(view: View, neighbours: Sequence[View]) -> dict[str, Array]:
-    """One layer of depth for each partner, their mean where they agree."""
+    """Each partner is chosen for what the earlier ones missed. Where their depths agree, they are averaged."""
     pixels = view.pixels()
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    pairs = [(partner, pair) for partner in partners_of(view, neighbours) if (pair := rectify(view, partner))][
-        :PARTNERS
-    ]
-    layers = np.full((PARTNERS, *view.grid.size_px[::-1]), np.nan, np.float32)
-    for layer, (partner, pair) in zip(layers, pairs, strict=False):
-        layer[:] = pair_depth(view, grey, partner, pair)
-    layers[layers > FURTHEST_MEDIANS * np.median(view.camera.local(view.points)[:, 2])] = np.nan
-    first, second = layers
-    agree = np.abs(first - second) < SAME_DEPTH_PIXELS * first / view.grid.focal_px
-    depth = np.where(agree, (first + second) / 2, np.where(np.isfinite(first), first, second))
-    return {"depth": np.nan_to_num(depth), "colour": view.resample(pixels, view.grid)}
+    points_px, distances = view.grid.project(view.points)
+    columns, rows = np.clip(points_px.round().astype(int), 0, np.array(view.grid.size_px) - 1).T
+    furthest = FURTHEST_MEDIANS * np.median(distances)
+    worth, wanted = {other: partner_worth(view, other) for other in neighbours}, 1.0 * (distances < furthest)
+    depth, count = np.zeros((2, *view.grid.size_px[::-1]), np.float32)
+    used = 0
+    while worth and used < MOST_PARTNERS and (used < FEWEST_PARTNERS or (wanted == 1).mean() > OPEN_SHARE):
+        partner = max(worth, key=lambda other: worth[other] @ wanted)
+        del worth[partner]
+        if pair := rectify(view, partner, wanted):
+            layer, used = pair_depth(view, grey, partner, pair), used + 1
+            joins = (layer < furthest) & (
+                (count == 0) | (np.abs(layer - depth) < SAME_DEPTH_PIXELS * depth / view.grid.focal_px)
+            )
+            count += joins
+            depth += np.where(joins, layer - depth, 0) / np.maximum(count, 1)
+            wanted[(count[rows, columns] > 0) & (wanted > 0)] = SETTLED_WEIGHT
+    return {"depth": depth, "colour": view.resample(pixels, view.grid)}
 
 
 def confirmations(own: DepthMap, depth: Array, others: Sequence[DepthMap]) -> Array:
@@ -91,7 +94,7 @@ def depth_maps(solution: Solution, workspace: Workspace, runner: Runner) -> list
     plan = plan_views(solution)
 
     def stored(state: str) -> dict[View, DepthMap]:
-        keys = {view: key_of(VERSION, solution.folder.name, view.name, state) for view in plan}
+        keys = {view: key_of(VERSION, solution.key, view.name, state) for view in plan}
         return {view: DepthMap(view.grid, workspace.result("depth", key, ".npz")) for view, key in keys.items()}
 
     raw, checked = stored("raw"), stored("checked")

@@ -8,10 +8,10 @@ import numpy as np
 from reconstruction.depth.views import Grid, View, grid_over
 from schemas.arrays import Array, unit
 
-FURTHEST_MEDIANS = 3.0  # what lies further than this many median depths is background
 RANGE_MARGIN = 0.12  # of the nearest depth: surfaces reach beyond their sparse points
 MOST_DISPARITIES = 256
 WIDEST_TANGENT = 1.4  # rectification stretches without bound towards the baseline
+PLANE_TRIALS, PLANE_TOLERANCE, STEEPEST_SLOPE = 100, 0.015, 0.6
 BLOCK_PX = 5
 WINDOW_PX = (7, 7)
 LEAST_CORRELATION = 0.45
@@ -29,8 +29,21 @@ class Rectified:
     baseline: float
 
 
-def rectify(view: View, partner: View) -> Rectified | None:
-    """None where one camera looks too nearly along the line to the other."""
+def main_slope(at: Array, shift: Array, weight: Array) -> Array:
+    """(2,) how disparity changes across the photo on the plane that holds most weight, of (n, 2) and (n,) points."""
+    terms = np.column_stack([at, np.ones(len(at))])
+    triples = np.random.default_rng(0).choice(len(at), (PLANE_TRIALS, 3), p=weight / weight.sum())
+    planes = (np.linalg.pinv(terms[triples]) @ shift[triples, None])[..., 0]
+    on_plane = np.abs(planes @ terms.T - shift) < PLANE_TOLERANCE * shift
+    best = on_plane[np.argmax(on_plane @ weight * (np.abs(planes[:, :2]).max(axis=1) < STEEPEST_SLOPE))]
+    return np.clip(np.linalg.lstsq(terms[best], shift[best])[0][:2], -STEEPEST_SLOPE, STEEPEST_SLOPE)
+
+
+def rectify(view: View, partner: View, wanted: Array) -> Rectified | None:
+    """For the plane that holds most of the (n,) `wanted` weights of the view's points.
+
+    None where one camera looks too nearly along the line to the other.
+    """
     a, b = view.camera, partner.camera
     along = unit(b.centre - a.centre)
     down = unit(np.cross(a.rotation[2] + b.rotation[2], along))
@@ -43,15 +56,12 @@ def rectify(view: View, partner: View) -> Rectified | None:
         return None
     own, other = (np.clip(border[:, :2] / border[:, 2:], -WIDEST_TANGENT, WIDEST_TANGENT) for border in borders)
 
-    depths = a.local(view.points)[:, 2]
-    near = view.points[(depths < FURTHEST_MEDIANS * np.median(depths)) & np.isfinite(b.project(view.points)[:, 0])]
-    if len(near) < 10:
+    in_both = (wanted > 0) & np.isfinite(b.project(view.points)[:, 0])
+    if len(near := view.points[in_both]) < 10:
         return None
     local = (near - a.centre) @ rotation.T
     at, shift = local[:, :2] / local[:, 2:], baseline / local[:, 2]
-    terms = np.column_stack([at - at.mean(axis=0), np.ones(len(at))])
-    slope = np.linalg.solve(terms.T @ terms + 1e-3 * len(at) * np.diag([1, 1, 0]), terms.T @ shift)[:2]
-    slope = np.clip(slope, -0.5, 0.5)
+    slope = main_slope(at, shift, wanted[in_both])
     least, most = np.quantile(shift - at @ slope, (0.005, 0.995)) + RANGE_MARGIN * np.quantile(shift, 0.9) * np.array(
         [-1, 1]
     )
@@ -130,8 +140,8 @@ def pair_depth(view: View, grey: Array, partner: View, pair: Rectified) -> Array
     rays = view.grid.rays() @ (view.grid.rotation @ pair.first.rotation.T).astype(np.float32)
     at = rays / np.maximum(rays[..., 2:], 1e-6)
     at_px = cv2.transform(at, pair.first.matrix[:2])
-    found = cv2.remap(disparity, at_px, None, cv2.INTER_LINEAR, borderValue=(np.nan,))  # type: ignore[call-overload]
-    nearest = cv2.remap(disparity, at_px, None, cv2.INTER_NEAREST, borderValue=(np.nan,))  # type: ignore[call-overload]
+    found = cv2.remap(disparity, at_px, None, cv2.INTER_LINEAR, borderValue=(np.nan,))
+    nearest = cv2.remap(disparity, at_px, None, cv2.INTER_NEAREST, borderValue=(np.nan,))
     found = np.where(np.abs(found - nearest) < 0.7, found, nearest)  # never blend across a jump
     shift = at @ pair.plane.astype(np.float32) + found * np.float32((1 - pair.plane[0]) / pair.first.focal_px)
     return pair.baseline / np.where(shift > 0, shift * rays[..., 2], np.nan)

@@ -17,12 +17,13 @@ FEWEST_SHARED_POINTS = 15
 # A pair's worth by the angle between its rays: too narrow gives no depth, too wide no matches.
 ANGLES_DEG, ANGLE_WORTH = (1.5, 5, 10, 20, 35, 55), (0, 0.5, 1, 1, 0.5, 0)
 LARGEST_SCALE_RATIO = 2.0
-NEIGHBOURS = 6
+NEIGHBOURS = 8
+UNMATCHED_WORTH = 0.3  # a point that a partner has in its frame but did not match may be hidden from it
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """An ideal pinhole image, with (0, 0) at the centre of its first pixel as in OpenCV and Open3D."""
+    """An ideal pinhole image, with (0, 0) at the centre of its first pixel as in OpenCV."""
 
     size_px: tuple[int, int]
     matrix: Array  # (3, 3)
@@ -60,7 +61,8 @@ class View:
     path: Path
     camera: Camera
     grid: Grid
-    points: Array  # (n, 3) the sparse points that it sees
+    points: Array  # (n, 3) the sparse points that it sees, and
+    point_ids: Array  # (n,) their numbers
 
     def pixels(self) -> Array:
         """The photo at about the depth map's resolution."""
@@ -82,7 +84,7 @@ class View:
             None,
             cv2.INTER_LINEAR,
             borderMode=cv2.BORDER_REPLICATE,
-        )  # type: ignore[call-overload]
+        )
         # The lens model folds back outside the photo, so its true outline is drawn instead of trusting the map.
         outline_px = grid.project(
             np.column_stack([camera.border, np.ones(len(camera.border))]) @ camera.rotation + camera.centre
@@ -91,23 +93,25 @@ class View:
         return cv2.copyTo(image, inside)
 
 
-def view_of(name: str, solution: Solution, points: Array) -> View:
+def view_of(name: str, solution: Solution, points: Array, point_ids: Array) -> View:
     camera = solution.cameras[name]
     low, high = camera.border.min(axis=0), camera.border.max(axis=0)
     focal_px = min(camera.focal_px, float(np.sqrt(DEPTH_PIXELS / np.prod(high - low))))
-    return View(
-        name, solution.photos[name].path, camera, grid_over(low, high, focal_px, camera.rotation, camera.centre), points
-    )
+    grid = grid_over(low, high, focal_px, camera.rotation, camera.centre)
+    return View(name, solution.photos[name].path, camera, grid, points, point_ids)
 
 
-def pair_worth(first: View, second: View, shared: Array) -> float:
-    rays = [shared - view.camera.centre for view in (first, second)]
+def partner_worth(view: View, partner: View) -> Array:
+    """(n,) how well the pair would measure depth at each of the view's points, from 0 to 1."""
+    rays = [view.points - each.camera.centre for each in (view, partner)]
     angles_deg = np.degrees(np.arccos(np.clip(dot(*map(unit, rays)), -1, 1)))
-    ratio = (
-        np.linalg.norm(rays[0], axis=1) / np.linalg.norm(rays[1], axis=1) * second.grid.focal_px / first.grid.focal_px
-    )
-    alike = np.clip(1.2 - np.abs(np.log(ratio)) / np.log(LARGEST_SCALE_RATIO), 0.02, 1)
-    return float(np.interp(angles_deg, ANGLES_DEG, ANGLE_WORTH) @ alike)
+    footprints = [
+        np.linalg.norm(own, axis=1) / each.grid.focal_px for own, each in zip(rays, (view, partner), strict=True)
+    ]
+    alike = np.clip(1.2 - np.abs(np.log(footprints[0] / footprints[1])) / np.log(LARGEST_SCALE_RATIO), 0.02, 1)
+    in_frame = np.isfinite(partner.camera.project(view.points)[:, 0])
+    seen = np.where(np.isin(view.point_ids, partner.point_ids), 1, UNMATCHED_WORTH * in_frame)
+    return np.interp(angles_deg, ANGLES_DEG, ANGLE_WORTH) * alike * seen
 
 
 def plan_views(solution: Solution) -> dict[View, list[View]]:
@@ -121,18 +125,17 @@ def plan_views(solution: Solution) -> dict[View, list[View]]:
         for name in track:
             sees[name].append(index)
     views = {
-        name: view_of(name, solution, positions[own]) for name, own in sees.items() if len(own) >= FEWEST_SHARED_POINTS
+        name: view_of(name, solution, positions[own], np.array(own))
+        for name, own in sees.items()
+        if len(own) >= FEWEST_SHARED_POINTS
     }
 
     plan = {}
     for name, view in views.items():
         shared = Counter(other for index in sees[name] for other in tracks[index] if other != name and other in views)
-        worth = {
-            other: pair_worth(view, views[other], positions[np.intersect1d(sees[name], sees[other])])
-            for other, count in sorted(shared.items())
-            if count >= FEWEST_SHARED_POINTS
-        }
+        others = [views[other] for other, count in sorted(shared.items()) if count >= FEWEST_SHARED_POINTS]
+        worth = {other: partner_worth(view, other).sum() for other in others}
         plan[view] = [
-            views[other] for other in sorted(worth, key=lambda other: -worth[other])[:NEIGHBOURS] if worth[other] > 1
+            other for other in sorted(worth, key=worth.__getitem__, reverse=True)[:NEIGHBOURS] if worth[other] > 1
         ]
     return plan

@@ -1,13 +1,20 @@
 """Placing the cameras by surveyed points that are marked in photos."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 from pyproj import CRS, Proj
 
-from reconstruction.placement.similarity import Direction, Similarity, consistent, fit_similarity, residuals
+from reconstruction.placement.similarity import (
+    WRONG_SIGMAS,
+    Direction,
+    Similarity,
+    consistent,
+    fit_similarity,
+    residuals,
+)
 from reconstruction.placement.upright import levelling
 from schemas.arrays import Array, affine, scale_of, unit
 from schemas.camera import Camera
@@ -96,6 +103,15 @@ def in_metres(control: Control, positions: Array) -> tuple[Array, str | None]:
     return reproject(positions, control.crs, zone) * (1, 1, unit_m(control.crs)), zone
 
 
+def is_mirrored(source: Array, target: Array, sigma_m: Array) -> bool:
+    """Whether the points fit far better with x and y swapped."""
+    as_given, swapped = (
+        residuals(fit_similarity(source, each, sigma_m), source, each) / sigma_m
+        for each in (target, target[:, [1, 0, 2]])
+    )
+    return bool(np.median(as_given) > WRONG_SIGMAS * max(1, swapped.max()))
+
+
 def tilt_rad(similarity: Similarity, up: Direction) -> float:
     return float(np.arccos(np.clip(unit(similarity.matrix[:3, :3] @ up.source) @ up.target, -1, 1)))
 
@@ -124,6 +140,10 @@ def fit_to_control(control: Control, cameras: Mapping[str, Camera], up: Directio
         SURVEY_SIGMA_M, np.median(apart[0]) / np.median(apart[1]) * np.array([s.sigma for s in sightings])
     )
 
+    if is_mirrored(source, target, sigma_m):
+        raise InputError(f"{control.file}: the points are a mirror image of the scene. Check that x is easting.")
+    if control.kind == "local":  # its z need not be up, so up only settles what the points leave free
+        up = replace(up, sigma_rad=np.pi)
     kept = consistent(source, target, sigma_m, [up])
     names = np.array([sighting.point.name for sighting in sightings])
     notes += [

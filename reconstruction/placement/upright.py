@@ -15,6 +15,7 @@ LEVEL_NORTHWARD = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])  # east, north,
 GIMBAL_SIGMA_RAD = np.radians(1.0)
 COMPASS_SIGMA_RAD = np.radians(8.0)  # near steel, and against grid north
 HELD_SIGMA_RAD = np.radians(30.0)
+TOP_IS_UP_WEIGHT = 0.003  # decides only where all photos face one way
 GIMBALS_AGREE_RAD = np.radians(10.0)
 
 
@@ -50,7 +51,7 @@ def up_direction(photos: Mapping[str, Photo], cameras: Mapping[str, Camera]) -> 
         return found
     # People tilt a camera up and down but keep its horizon level, so up is square to the photos' x axes.
     right, down, forward = np.array([displayed_axes(camera) for camera in cameras.values()]).swapaxes(0, 1)
-    up = np.linalg.eigh(right.T @ right + 0.02 * forward.T @ forward - 0.02 * down.T @ down)[1][:, 0]
+    up = np.linalg.eigh(right.T @ right + TOP_IS_UP_WEIGHT * (forward.T @ forward - down.T @ down))[1][:, 0]
     return Direction(up if up @ (down + 0.2 * forward).sum(axis=0) < 0 else -up, UP, HELD_SIGMA_RAD)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import open3d as o3d
 
 from reconstruction.depth.stage import DepthMap
-from schemas.arrays import Array, transformed
+from schemas.arrays import Array, affine, transformed
 from schemas.branching import component_labels
 from schemas.mesh import Mesh
 from schemas.runner import Runner
@@ -16,7 +16,7 @@ VOXEL_PIXELS = 2.5  # a voxel's side, in footprints of a depth pixel at the typi
 MOST_SURFACE_VOXELS = 2_000_000  # bounds memory at about 2 GB: a larger scene gets coarser voxels
 BLOCK_VOXELS = 8
 BAND_VOXELS = 4.0  # how far to each side of a surface distances are kept
-SMALLEST_PIECE_VERTICES = 200
+SMALLEST_PIECE_VERTICES = 600  # what floats alone and is smaller than this is a false match
 CLOUD_STEP_PX = 2
 
 
@@ -63,7 +63,8 @@ def fuse_mesh(maps: Sequence[DepthMap], side: float, runner: Runner) -> Mesh:
         if not arrays["depth"][::4, ::4].any():  # Open3D looks for blocks at every fourth pixel, and needs one
             continue
         depth, colour = o3d.t.geometry.Image(arrays["depth"]), o3d.t.geometry.Image(arrays["colour"] / np.float32(255))
-        pose = (o3d.core.Tensor(depth_map.grid.matrix), o3d.core.Tensor(depth_map.grid.from_world))
+        from_corner = affine(np.eye(2), np.full(2, 0.5)) @ depth_map.grid.matrix  # Open3D rounds pixels down here
+        pose = (o3d.core.Tensor(from_corner), o3d.core.Tensor(depth_map.grid.from_world))
         limits = {
             "depth_scale": 1.0,
             "depth_max": 2 * float(arrays["depth"].max()),

@@ -22,7 +22,7 @@ class Surface:
 
 
 def build_surface(solution: Solution, source: str, workspace: Workspace, runner: Runner) -> Surface:
-    keys = [key_of(VERSION, depth.VERSION, solution.folder.name, part) for part in ("cloud", "mesh")]
+    keys = [key_of(VERSION, depth.VERSION, solution.key, part) for part in ("cloud", "mesh")]
     paths = [workspace.result("surface", key, ".npz") for key in keys]
     if not all(path.exists() for path in paths):
         maps = depth.depth_maps(solution, workspace, runner)

@@ -35,7 +35,7 @@ def camera_lines(frame: Frame, fit: CameraFit, uses: Sequence[PhotoUse]) -> Iter
     )
     if fit.control:
         worst = max(fit.control, key=lambda point: point.residual_m)
-        yield f"Control   {counted(len(fit.control), 'point')}, largest residual {distance(worst.residual_m)} at {worst.name}"
+        yield f"Control   {len(fit.control)} points, largest residual {distance(worst.residual_m)} at {worst.name}"
     scale = f", scale from {SCALE_SOURCES[frame.scale_source]} to {frame.scale_sigma:.1%}" if frame.scale_sigma else ""
     yield f"Frame     {frame.kind}{f' ({frame.crs})' if frame.crs else ''}{scale}"
 
@@ -69,12 +69,13 @@ def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator
             if fit.placed_by == "control"
             else f"its map conversion, then moved {distance(fit.moved_m)}"
         )
-        yield f"Model     placed by {by}; {fit.share_on_model:.0%} of the surface lies on it, to {distance(fit.rms_m)} RMS"
+        yield f"Model     placed by {by}; {fit.share_on_model:.0%} of the surface fits, to {distance(fit.rms_m)} RMS"
     yield from left_out_lines(inspection.photos, workspace.record)
     yield from (f"Note      {note}" for note in inspection.notes)
     yield f"\nOpen      {workspace.model} in an IFC viewer"
     if cracks:
-        yield f"          {workspace.schedule} for the list of cracks\n          {workspace.overlays} to check them on the photos"
+        yield f"          {workspace.schedule} for the list of cracks"
+        yield f"          {workspace.overlays} to check them on the photos"
 
 
 def detection_summary(detections: Detections, workspace: Workspace) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The figures of each merged crack, from all the sightings of its points."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,8 @@ from schemas.polylines import length_of, smoothed
 from twin_plugin.cracks.merging import Graph, weighted_means
 from twin_plugin.cracks.votes import Accepted
 
-MAX_WIDTH_OVER_M, MAX_WIDTH_OVER_POINTS = 0.025, 5  # a median over this stretch, so that no blowhole sets the maximum
+# The maximum width is a median over a stretch that is at least this long, so that no hole sets it.
+MAX_WIDTH_OVER_M, MAX_WIDTH_OVER_POINTS, MAX_WIDTH_OVER_WIDTHS = 0.025, 7, 5
 MEASURED_SHARE = 0.5  # if fewer sightings have a width, those that do are the ones that read too wide
 CONFIRMED_SHARE = 0.3
 LEAST_SLENDERNESS = 10  # what is shorter than this many of its widths is a hole, a spall or a painted mark
@@ -28,17 +29,15 @@ class Line:
     width: Array
     width_sigma: Array
 
-    def widest(self) -> tuple[float, float] | None:
-        """The largest running median of the width, and the sigma there."""
-        step = length_of(self.points) / (len(self.points) - 1)
-        size = max(MAX_WIDTH_OVER_POINTS, round(MAX_WIDTH_OVER_M / step))
-        if len(self.width) < MAX_WIDTH_OVER_POINTS:
-            return None
-        windows = np.lib.stride_tricks.sliding_window_view(
-            [self.width, self.width_sigma], min(size, len(self.width)), 1
-        )
-        windows = windows[:, np.isfinite(windows[0]).mean(axis=1) > MEASURED_SHARE]
-        return max(zip(*np.nanmedian(windows, axis=2).tolist(), strict=True)) if windows.size else None
+    def stretches(self) -> Iterator[tuple[float, float]]:
+        """The median width and sigma of each stretch that is long enough to stand for the crack."""
+        count, step = len(self.points), length_of(self.points) / (len(self.points) - 1)
+        shortest = max(MAX_WIDTH_OVER_POINTS, round(MAX_WIDTH_OVER_M / step))
+        for size in {min(shortest * 3**power, count) for power in range(4) if count >= MAX_WIDTH_OVER_POINTS}:
+            windows = np.lib.stride_tricks.sliding_window_view([self.width, self.width_sigma], size, axis=1)
+            windows = windows[:, np.isfinite(windows[0]).mean(axis=1) > MEASURED_SHARE]
+            medians = np.nanmedian(windows, axis=2) if windows.size else np.zeros((2, 0))
+            yield from zip(*medians[:, MAX_WIDTH_OVER_WIDTHS * medians[0] <= size * step].tolist(), strict=True)
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def measure(accepted: Accepted, graph: Graph, names: Sequence[str], scale_sigma:
     def measured(branches: list[Array]) -> Measured:
         nodes = np.concatenate(branches)
         lines = [Line(smoothed(graph.points[b], 0.6), normals[b], width[b], sigma[b]) for b in branches]
-        widest = max(filter(None, (line.widest() for line in lines)), default=None)
+        widest = max((stretch for line in lines for stretch in line.stretches()), default=None)
         bounds, counts = below[nodes][np.isfinite(below[nodes])], shown[nodes].sum(axis=0)
         photos = [
             names[shot] for shot in np.argsort(-counts, kind="stable") if counts[shot] > EVIDENCE_SHARE * counts.max()

@@ -26,7 +26,7 @@ class Box:
         return guid_of(IDENTITY, self.name)
 
     def holds(self, points: Array) -> Array:
-        return ((points > np.add(self.low, -1e-6)) & (points < np.add(self.high, 1e-6))).all(axis=-1)
+        return np.abs(points - np.clip(points, self.low, self.high)).max(axis=1) < 1e-6
 
 
 BOXES = (

@@ -20,7 +20,7 @@ def render_demo(workspace: Workspace, progress: Progress, seed: int = 0) -> Path
     if not folder.exists():
         refuse_inspection_folder(workspace)
     with running(workspace, progress) as runner:
-        workspace.claim([folder], [])
+        workspace.check_replaceable([folder], [])
         cracks, shots = structure.cracks(rng), drone.orbit(rng)
         cameras = {f"DEMO_{number:04d}.JPG": camera for number, (camera, _) in enumerate(shots, start=1)}
         with runner.step("Building the pier"):

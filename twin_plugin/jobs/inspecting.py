@@ -27,10 +27,11 @@ from twin_plugin.exporters.overlays import outlines_2d, outlines_3d, write_overl
 from twin_plugin.exporters.schedule import schedule_csv
 from twin_plugin.jobs.detecting import draw_2d_overlays, find_cracks
 from twin_plugin.jobs.running import open_flight, running
-from twin_plugin.model.alignment import Owner, align, check_placeable
+from twin_plugin.model.alignment import align
 from twin_plugin.model.geometry import LocalModel, tessellate
 from twin_plugin.model.georeference import georeference_of
 from twin_plugin.model.hosts import Hosting, find_hosts
+from twin_plugin.model.owner import Owner, check_placeable
 from twin_plugin.model.reading import read_ifc
 from twin_plugin.raycasting import Raycaster
 from twin_plugin.recording import record_of

@@ -52,7 +52,7 @@ def open_flight(
 ) -> Flight:
     """The usable photos, once it is certain that `outputs` replace no input and nobody else's file."""
     files = find_photo_files(sources)
-    workspace.claim(outputs, [*sources, *files.values(), *filter(None, others)])
+    workspace.check_replaceable(outputs, [*sources, *files.values(), *filter(None, others)])
     source = str(sources[0]) + (f" and {len(sources) - 1} more" if len(sources) > 1 else "")
     flight = read_flight(source, files, runner, keep_copies=not in_3d)
     if in_3d and len(flight.photos) < FEWEST_PHOTOS:

@@ -7,20 +7,14 @@ from scipy.stats import qmc
 
 from reconstruction.placement.stage import Placement
 from schemas.arrays import Array, affine, transformed
-from schemas.control import Control
 from schemas.errors import InputError
 from schemas.frame import Frame
-from schemas.geodesy import WGS84, reproject, utm_zone
 from schemas.inspection import ModelFit
 from schemas.mesh import Mesh
-from schemas.photos import Flight
 from twin_plugin.model.fitting import Fits, Samples, fit_surfaces, linear_of, moved
-from twin_plugin.model.geometry import LocalModel, ModelGeometry
-from twin_plugin.model.georeference import Georeference
-from twin_plugin.model.reading import IfcSource
+from twin_plugin.model.geometry import LocalModel
+from twin_plugin.model.owner import REMEDY, Owner
 
-REMEDY = "Give --control a file of three or more marked points whose first line is 'model', or leave --ifc out."
-FURTHEST_FLIGHT_M = 500
 SAMPLES, SEARCH_SAMPLES, STARTS, FINALISTS = 5000, 300, 256, 6
 ON_MODEL_M = 0.04
 CONVERSION_SIGMA_M, CONVERSION_SIGMA_RAD = 0.05, np.radians(0.3)  # of a map conversion that is right
@@ -33,48 +27,11 @@ FIXED = 1e-6
 
 
 @dataclass(frozen=True)
-class Owner:
-    """The owner's model, ready to be fitted to."""
-
-    source: IfcSource
-    geometry: ModelGeometry
-    georeference: Georeference | None
-
-
-@dataclass(frozen=True)
 class Alignment:
     frame: Frame
     model_from_solver: Array
     fit: ModelFit
     notes: list[str]
-
-
-def check_placeable(owner: Owner, flight: Flight, control: Control | None) -> None:
-    """Refuse, before any long work, what could never be placed in the model."""
-    path, fixes = owner.source.path, [photo.fix for photo in flight.photos if photo.fix]
-    if control and control.kind == "local":
-        raise InputError(f"{control.file} is in a 'local' frame, which gives no place in {path}. {REMEDY}")
-    if control and control.kind == "model":
-        where = np.median([point.position for point in control.points], axis=0)
-    elif owner.georeference is None:
-        raise InputError(f"{path} has no map conversion to a known CRS, so the photos cannot be placed in it. {REMEDY}")
-    elif control or len(fixes) >= 2:
-        degrees = np.array([(fix.longitude_deg, fix.latitude_deg, fix.height_m) for fix in fixes])
-        if control and control.crs:
-            degrees = reproject(np.array([point.position for point in control.points]), control.crs, WGS84)
-        middle = np.median(degrees, axis=0)
-        zone = utm_zone(*np.nan_to_num(middle[:2], posinf=0))
-        on_map = reproject(middle[None], WGS84, zone)[0]
-        with np.errstate(invalid="ignore"):
-            reachable = np.isfinite(reproject(middle[None], WGS84, owner.georeference.crs)).all()
-            where = transformed(owner.georeference.model_from(zone, on_map), on_map) if reachable else np.full(3, 2e7)
-    else:
-        raise InputError(f"The photos in {flight.source} have no GPS positions to place them in {path}. {REMEDY}")
-    if (apart_m := owner.geometry.distance_across_m(where)) > FURTHEST_FLIGHT_M:
-        what = control.file if control else f"The flight in {flight.source}"
-        raise InputError(
-            f"{what} lies {apart_m / 1000:,.1f} km from {path}. Check that it is the right model. If it is: {REMEDY}"
-        )
 
 
 def apart_m(poses: Array, pose: Array, samples: Samples) -> Array:
@@ -84,7 +41,7 @@ def apart_m(poses: Array, pose: Array, samples: Samples) -> Array:
 
 
 def search(model: LocalModel, samples: Samples, sigmas: Array, on_model_m: float) -> Fits:
-    """The best distinct fits round the stated place. Heights are tried freely: their datums differ by tens of metres."""
+    """The best distinct fits round the stated place. Height is left free: datums differ by tens of metres."""
     vertices_m = model.geometry.vertices_m - model.origin_m
     low, high = np.quantile(samples.points_m[:, 2], (0.1, 0.9))
     lowest, highest = sorted((vertices_m[:, 2].min() - low, vertices_m[:, 2].max() - high))
@@ -152,7 +109,7 @@ def align(owner: Owner, placement: Placement, mesh: Mesh) -> Alignment:
         stated = owner.georeference.model_from(frame.crs, transformed(stated, middle)) @ stated
     elif frame.kind != "model":
         raise InputError(
-            f"The photos' GPS positions lie too close together or in one line to place them in {owner.source.path}. {REMEDY}"
+            f"The GPS positions are too close or too straight to place the photos in {owner.source.path}. {REMEDY}"
         )
     model = LocalModel(owner.geometry, transformed(stated, middle))
     centred = affine(np.eye(3), -model.origin_m) @ stated
@@ -172,8 +129,8 @@ def align(owner: Owner, placement: Placement, mesh: Mesh) -> Alignment:
     pose = fits.poses[best]
     if np.linalg.norm(pose[:3]) > SAME_PLACE_M:
         notes.append(
-            f"The model's surfaces moved the reconstruction {np.linalg.norm(pose[:2]):.2f} m across and {pose[2]:+.2f} m "
-            "in height from where its positions and the map conversion put it."
+            f"The model's surfaces moved the photos {np.linalg.norm(pose[:2]):.2f} m across and {pose[2]:+.2f} m "
+            "in height from where their positions and the map conversion put it."
         )
     return Alignment(
         frame=frame.model_copy(update={"kind": "model", "crs": None}).around(model.origin_m + pose[:3]),

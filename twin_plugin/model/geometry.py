@@ -1,5 +1,9 @@
 """The model's physical elements as triangles, and which of them a point lies on."""
 
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,6 +60,20 @@ def outward(vertices: Array, triangles: Array) -> tuple[Array, bool]:
     return triangles[:, ::-1] if dot(corners[:, 0], areas).sum() < 0 else triangles, bool(is_open)
 
 
+@contextmanager
+def native_output_discarded() -> Iterator[None]:
+    """IfcOpenShell's C++ code prints pages about each swept section, and has no switch for it."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
 def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
     settings = ifcopenshell.geom.settings()
     settings.set("use-world-coords", True)
@@ -64,14 +82,15 @@ def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
         e for e in source.parsed.by_type("IfcElement") if e.Representation and not any(map(e.is_a, NOT_PHYSICAL))
     ]
     shapes = ifcopenshell.geom.iterate(settings, source.parsed, workers, include=elements) if elements else ()
-    bodies = {
-        shape.id: (
-            np.frombuffer(body.verts_buffer).reshape(-1, 3),
-            np.frombuffer(body.faces_buffer, np.int32).reshape(-1, 3),
-        )
-        for shape in shapes
-        if (body := shape.geometry).faces_buffer
-    }
+    with native_output_discarded():
+        bodies = {
+            shape.id: (
+                np.frombuffer(body.verts_buffer).reshape(-1, 3),
+                np.frombuffer(body.faces_buffer, np.int32).reshape(-1, 3),
+            )
+            for shape in shapes
+            if (body := shape.geometry).faces_buffer
+        }
     if not bodies:
         raise InputError(
             f"{source.path} has no element with a 3D body. Export it with its geometry, or leave --ifc out."

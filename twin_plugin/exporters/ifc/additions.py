@@ -76,5 +76,5 @@ class Additions:
         newline = b"\r\n" if b"\r\n" in content[:4096] else b"\n"
         end = content.rindex(b"ENDSEC", 0, content.rindex(b"END-ISO-10303-21"))
         at = len(content[:end].rstrip(b" \t"))
-        lines = b"".join(entity.to_string().encode() + b";" + newline for entity in self.entities)
+        lines = b"".join(f"{entity.to_string()};".encode() + newline for entity in self.entities)
         return content[:at] + lines + content[at:]

@@ -55,7 +55,12 @@ def add_cracks(new: Additions, shapes: Shapes, inspection: Inspection, less_m: A
     for crack in inspection.cracks:
         hosts = [new.model.by_guid(guid) for guid in crack.host_guids]
         placement, shape = shapes.of_crack(crack, less_m)
-        common = {"GlobalId": crack.ifc_guid, "Name": f"Crack {crack.id}", "ObjectType": "Crack", "Tag": crack.id}
+        common: dict[str, object] = {
+            "GlobalId": crack.ifc_guid,
+            "Name": f"Crack {crack.id}",
+            "ObjectType": "Crack",
+            "Tag": crack.id,
+        }
         common |= {"ObjectPlacement": placement, "Representation": shape}
         if hosts and new.model.schema == "IFC4X3" and not proxies:
             element = new.rooted("IfcSurfaceFeature", crack.id, PredefinedType="DEFECT", **common)

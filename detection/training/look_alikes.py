@@ -1,97 +1,24 @@
-"""Cracks and look-alikes painted onto real surfaces, for what the labelled sets lack.
-
-Every painter changes a square float32 RGB `image` (0..255) in place, and keeps its `target` true.
-"""
+"""What looks like a crack and is none, painted onto real surfaces: the labelled sets have little of it."""
 
 import string
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from detection.drawing import crack_path, draw_line, smooth_noise
-
-Floats = NDArray[np.float32]
-Points = NDArray[np.float64]
-Random = np.random.Generator
-
-TARGET_WIDTH_PX = 4.5  # every crack is labelled at least this wide, whatever its set's habit
-VISIBLE_GRAINS = 1.3  # a crack shallower than this many deviations of the grain cannot be seen, so is not drawn
-
-
-def log_uniform(rng: Random, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def coverage(size: int, points_px: Points, width_px: Points | float, blur_px: float = 0.0) -> Floats:
-    cover = np.zeros((size, size), np.float32)
-    draw_line(cover, points_px, np.ones(len(points_px)) * width_px)
-    return np.asarray(cv2.GaussianBlur(cover, (0, 0), blur_px)) if blur_px else cover
-
-
-def shade(image: Floats, darkness: Floats) -> None:
-    image *= cv2.cvtColor((1 - darkness).astype(np.float32), cv2.COLOR_GRAY2RGB)
-
-
-def tint(image: Floats, cover: Floats, colour: Points | Floats) -> None:
-    image += cv2.cvtColor(cover.astype(np.float32), cv2.COLOR_GRAY2RGB) * (colour.astype(np.float32) - image)
-
-
-def mottle(rng: Random, size: int, scale_px: float) -> Floats:
-    """(size, size) values of unit variance, in blotches about `scale_px` across."""
-    coarse = rng.standard_normal((int(size / scale_px) + 2,) * 2, np.float32)
-    return np.asarray(cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC))
-
-
-def frayed(rng: Random, cover: Floats, reach_px: float) -> Floats:
-    """The shape with its outline broken by about `reach_px`."""
-    rows, columns = np.indices(cover.shape, np.float32)
-    across, down = (reach_px * mottle(rng, len(cover), 3 + 4 * reach_px) for _ in range(2))
-    return np.asarray(cv2.remap(cover, columns + across, rows + down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
-
-
-def path_across(rng: Random, size: int, roughness: float, grain: float) -> Points:
-    """A path through the middle of the crop that usually leaves it at both ends."""
-    points = crack_path(rng, np.zeros(2), rng.uniform(0, 2 * np.pi), 2 * size, roughness, grain)
-    points += rng.uniform(0.15, 0.85, 2) * size - points[size]
-    return points[: size + rng.integers(size // 4)] if rng.random() < 0.3 else points
-
-
-def arc_across(rng: Random, size: int, bend: float) -> Points:
-    along = np.linspace(-size, size, size // 2)
-    angle = rng.uniform(0, 2 * np.pi)
-    axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    return np.asarray(np.column_stack([along, bend * along**2 / size]) @ axes + rng.uniform(0.1, 0.9, 2) * size)
-
-
-def paint_crack(rng: Random, image: Floats, target: Floats) -> None:
-    size = len(image)
-    grey = np.ascontiguousarray(image[..., 1])
-    grain = float(np.abs(grey - cv2.blur(grey, (7, 7))).mean() * 1.25 + 1) / float(grey.mean() + 1)
-    depth, blur_px = rng.uniform(0.55, 0.92), rng.uniform(0.4, 1.0)
-    finest_px = VISIBLE_GRAINS * grain * 2.5 * (blur_px + 0.2) / depth
-    width_px = max(finest_px, log_uniform(rng, 0.12, 2.5) if rng.random() < 0.72 else log_uniform(rng, 2.5, 36))
-    roughness, aggregate = rng.uniform(0.22, 0.6), log_uniform(rng, 0.8, 4) * max(1, width_px / 3)
-    paths = [(path_across(rng, size, roughness, aggregate), width_px)]
-    for _ in range(rng.poisson(0.5)):
-        start = paths[0][0][rng.integers(size // 2, len(paths[0][0]))]
-        branch = crack_path(rng, start, rng.uniform(0, 2 * np.pi), int(rng.integers(30, size)), roughness, aggregate)
-        paths.append((branch, max(finest_px, width_px * rng.uniform(0.3, 1))))
-    cover = np.zeros((size, size), np.float32)
-    for points, mean_px in paths:
-        ragged = smooth_noise(rng, len(points), aggregate) * rng.uniform(0.15, 0.5)
-        widths = mean_px * np.exp(ragged + 0.25 * smooth_noise(rng, len(points), 25))
-        draw_line(cover, points, widths)
-        draw_line(target, points, np.maximum(widths, TARGET_WIDTH_PX))
-    if width_px > 4:  # broken edges, and debris inside
-        cover = frayed(rng, cover, min(2.0, width_px / 10))
-        cover *= (1 - rng.uniform(0, 0.25) * np.abs(mottle(rng, size, log_uniform(rng, 2, 10)))).clip(0.2, 1)
-    if rng.random() < 0.5:  # dirty or leached lips
-        halo = cv2.GaussianBlur(cover, (0, 0), log_uniform(rng, 1.2, 5))
-        shade(image, np.asarray(halo * rng.uniform(-0.4, 0.7)))
-    if rng.random() < 0.2:  # the lip that faces the sun
-        shade(image, -np.roll(cover, rng.integers(-2, 3, 2), (0, 1)) * rng.uniform(0.1, 0.35))
-    shade(image, np.asarray(cv2.GaussianBlur(cover, (0, 0), blur_px) * depth))
+from detection.drawing import draw_line, smooth_noise
+from detection.training.brushes import (
+    TARGET_WIDTH_PX,
+    Floats,
+    Random,
+    arc_across,
+    coverage,
+    frayed,
+    log_uniform,
+    mottle,
+    path_across,
+    shade,
+    tint,
+)
 
 
 def paint_joint(rng: Random, image: Floats, target: Floats) -> None:
@@ -144,7 +71,7 @@ def paint_writing(rng: Random, image: Floats, target: Floats) -> None:
         cover = np.maximum(cover, np.rot90(letters, int(rng.integers(4))) / np.float32(255))
     cover *= (1 + rng.uniform(0, 0.35) * mottle(rng, size, 2)).clip(0, 1)  # a dry pen skips the pores
     ink = rng.uniform(0, 200, 3) if rng.random() < 0.55 else np.full(3, rng.uniform(10, 70))
-    tint(image, np.asarray(cv2.GaussianBlur(cover, (0, 0), 0.6) * rng.uniform(0.35, 1)), ink)
+    tint(image, cv2.GaussianBlur(cover, (0, 0), 0.6) * rng.uniform(0.35, 1), ink)
 
 
 def paint_streak(rng: Random, image: Floats, target: Floats) -> None:

@@ -1,0 +1,38 @@
+# Each target does its own set-up: system libraries, a virtual environment and the package.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+# Open3D does not import without these.
+LIBRARIES := libusb-1.0-0 libgl1 libegl1 libx11-6 libgomp1
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint install system schema
+
+demo: install
+	$(BIN)/cracktwin demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schema: install
+	$(BIN)/python -m schemas.publishing > docs/inspection.schema.json
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml constraints.txt | system
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+system:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CrackTwin needs Python 3.11 or later: make PYTHON=python3.12")'
+	@command -v apt-get >/dev/null || exit 0; \
+	missing=$$(for name in $(LIBRARIES); do dpkg -s $$name 2>/dev/null | grep -q 'ok installed' || echo $$name; done); \
+	$(PYTHON) -c 'import ensurepip' 2>/dev/null || missing="$$missing $$($(PYTHON) -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"; \
+	[ -z "$$missing" ] || { $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }

@@ -1,0 +1,81 @@
+"""Small things to test with, and the checks that several test files share."""
+
+import json
+import subprocess
+import sys
+
+import cv2
+import ifcopenshell
+import ifcopenshell.validate
+import numpy as np
+from PIL import Image
+from scipy.spatial import KDTree
+
+from detection.drawing import draw_line
+from schemas.arrays import affine, unit
+from schemas.camera import Camera
+from schemas.photos import Photo, find_photo_files, read_flight
+from schemas.polylines import resampled
+
+COMMAND = [sys.executable, "-m", "twin_plugin"]
+
+
+def cracktwin(*arguments):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False)
+
+
+def flight_of(folder, runner):
+    return read_flight(str(folder), find_photo_files([folder]), runner)
+
+
+def concrete(height, width, seed=0, contrast=5.0):
+    grain = cv2.GaussianBlur(np.random.default_rng(seed).standard_normal((height, width)), (0, 0), 1.0)
+    return 160 + contrast * grain / grain.std()
+
+
+def with_line(grey, points_px, width_px, depth=0.9, blur_px=0.7):
+    """uint8 RGB with a dark line of known width."""
+    cover = np.zeros(grey.shape, np.float32)
+    draw_line(cover, np.asarray(points_px, float), np.full(len(points_px), float(width_px)))
+    shaded = grey * (1 - depth * cv2.GaussianBlur(cover, (0, 0), blur_px))
+    return np.repeat(shaded.round().clip(0, 255).astype(np.uint8)[..., None], 3, axis=2)
+
+
+def save_photo(path, pixels=None, seed=0, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(concrete(60, 80, seed).astype(np.uint8) if pixels is None else pixels).save(path, **options)
+    return path
+
+
+def stated_photo(name, fix=None, gimbal=None, orientation=1):
+    return Photo(name, None, name, (1600, 1200), orientation, "lens", 1400.0, None, fix, gimbal, None)
+
+
+def camera_at(centre, target, orientation=1, distortion=(-0.08, 0.02, 0.001, -0.001)):
+    forward = unit(np.subtract(target, centre).astype(float))
+    right = unit(np.cross(forward, (0, 0, 1)))
+    rotation = np.array([right, np.cross(forward, right), forward])
+    matrix = affine(1400 * np.eye(2), np.array([805.0, 596.0]))
+    return Camera((1600, 1200), orientation, matrix, np.pad(distortion, (0, 4)), rotation, np.array(centre, float))
+
+
+def findings(path):
+    log = ifcopenshell.validate.json_logger()
+    ifcopenshell.validate.validate(ifcopenshell.open(path), log, express_rules=True)
+    return [f"{entry.get('instance')}: {entry['message']}" for entry in log.statements]
+
+
+def keeps_every_line(original, written):
+    lines = iter(written.splitlines(keepends=True))
+    return all(line in lines for line in original.splitlines(keepends=True))
+
+
+def dense_points(cracks):
+    return np.vstack([resampled(np.array(b["points_m"]), 0.001) for crack in cracks for b in crack["branches"]])
+
+
+def precision_and_recall(out, truth_file, within_m):
+    found, true = (
+        dense_points(json.loads(path.read_text())["cracks"]) for path in (out / "inspection.json", truth_file)
+    )
+    return (KDTree(true).query(found)[0] < within_m).mean(), (KDTree(found).query(true)[0] < within_m).mean()

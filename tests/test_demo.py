@@ -1,0 +1,164 @@
+"""The whole job on the rendered flight, against its truth."""
+
+import csv
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import ifcopenshell
+import ifcopenshell.util.geolocation
+import ifcopenshell.util.placement
+import jsonschema
+import numpy as np
+import pycolmap
+import pytest
+import trimesh
+from PIL import Image
+from PIL.ExifTags import Base
+from scipy.spatial import KDTree
+
+import twin_plugin
+from schemas.arrays import transformed
+from schemas.publishing import inspection_schema
+from tests.helpers import COMMAND, cracktwin, dense_points, findings, keeps_every_line, precision_and_recall
+from twin_plugin.demo.design import CRS, MAP_FROM_MODEL
+from twin_plugin.demo.rendering import scene_mesh
+from twin_plugin.raycasting import Raycaster
+
+SCHEMA = Path(__file__).parents[1] / "docs/inspection.schema.json"
+FRONT_PHOTOS = [f"DEMO_{number:04d}.JPG" for number in (19, 20, 1, 2, 3)]
+
+
+@pytest.fixture(scope="module")
+def truth(demo):
+    return json.loads((demo / "flight/truth.json").read_text())
+
+
+@pytest.fixture
+def again(demo, tmp_path):
+    """A copy of the demo's folder, so that another run finds the long work done."""
+    return Path(shutil.copytree(demo, tmp_path / "again"))
+
+
+def test_each_crack_is_found_once_on_its_hosts_with_its_width(demo, truth):
+    assert min(precision_and_recall(demo, demo / "flight/truth.json", 0.01)) > 0.93
+    cracks = json.loads((demo / "inspection.json").read_text())["cracks"]
+    assert len(cracks) == len(truth["cracks"])
+    for true in truth["cracks"]:
+        points, widths_mm = (
+            np.concatenate([branch[key] for branch in true["branches"]]) for key in ("points_m", "width_mm")
+        )
+        [found] = [crack for crack in cracks if np.median(KDTree(points).query(dense_points([crack]))[0]) < 0.005]
+        assert set(found["host_guids"]) == set(true["host_guids"])
+        assert found["length_m"] == pytest.approx(len(dense_points([true])) / 1000, rel=0.12)
+        assert abs(found["max_width_mm"] - np.quantile(widths_mm, 0.98)) < 1.96 * found["max_width_sigma_mm"]
+
+
+def test_cameras_cloud_and_mesh_lie_in_the_models_frame(demo, truth):
+    origin_m, true = twin_plugin.load(demo).frame.origin_m, scene_mesh()[0]
+    centres = {
+        image.name: image.projection_center() + origin_m
+        for image in pycolmap.Reconstruction(demo / "sparse").images.values()
+    }
+    assert max(np.linalg.norm(centres[name] - centre) for name, centre in truth["camera_centres_m"].items()) < 0.015
+    for name in ("cloud.ply", "mesh.ply"):
+        shape = trimesh.load(demo / name, process=False)
+        off_m = Raycaster(true.vertices, true.faces).nearest(shape.vertices + origin_m).distance
+        assert len(off_m) > 100_000
+        assert np.median(off_m) < 0.004
+        assert (off_m > 0.03).mean() < 0.005
+        assert np.ptp(shape.visual.vertex_colors[:, 0]) > 100
+
+
+def test_the_deliverables_agree_with_the_record(demo):
+    inspection, model = twin_plugin.load(demo), ifcopenshell.open(demo / "model.ifc")
+    jsonschema.validate(json.loads((demo / "inspection.json").read_text()), json.loads(SCHEMA.read_text()))
+    assert findings(demo / "model.ifc") == []
+    assert keeps_every_line((demo / "flight/model.ifc").read_bytes(), (demo / "model.ifc").read_bytes())
+    rows = list(csv.DictReader((demo / "cracks.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["id"], float(row["length_m"])) for row in rows] == [(c.id, c.length_m) for c in inspection.cracks]
+    assert [model.by_guid(crack.ifc_guid).Tag for crack in inspection.cracks] == [row["id"] for row in rows]
+    assert all((demo / document.Location).is_file() for document in model.by_type("IfcDocumentReference"))
+
+
+def test_the_published_schema_is_current():
+    assert json.loads(SCHEMA.read_text()) == json.loads(inspection_schema()), "run: make schema"
+
+
+def test_control_points_place_it_and_a_second_run_doubles_nothing(demo, again):
+    flight = demo / "flight"
+    result = cracktwin(
+        "inspect",
+        flight / "photos",
+        "--ifc",
+        flight / "model.ifc",
+        "--control",
+        flight / "gcp_list.txt",
+        "--out",
+        again,
+    )
+    assert result.returncode == 0
+    assert all(words in result.stdout for words in ("Found 6 cracks", "20 of 20 placed", "5 points", "model.ifc"))
+    assert "Finding features" not in result.stderr
+    assert min(precision_and_recall(again, flight / "truth.json", 0.004)) > 0.93
+    guids = [{e.GlobalId for e in ifcopenshell.open(out / "model.ifc").by_type("IfcElement")} for out in (demo, again)]
+    assert guids[0] == guids[1]
+
+
+def test_without_a_model_a_georeferenced_one_is_made(demo, again, truth):
+    inspection = twin_plugin.inspect(demo / "flight/photos", out=again)
+    model = ifcopenshell.open(again / "model.ifc")
+    assert (inspection.frame.kind, inspection.frame.crs, model.by_type("IfcProjectedCRS")[0].Name) == ("map", CRS, CRS)
+    assert findings(again / "model.ifc") == []
+    assert max(len(faces.CoordIndex) for faces in model.by_type("IfcTriangulatedFaceSet")) > 50_000
+    true_on_map = KDTree(transformed(MAP_FROM_MODEL, dense_points(truth["cracks"])))
+    for crack in inspection.cracks:
+        local = ifcopenshell.util.placement.get_local_placement(model.by_guid(crack.ifc_guid).ObjectPlacement)[:3, 3]
+        on_map = ifcopenshell.util.geolocation.auto_xyz2enh(model, *local)
+        assert on_map == pytest.approx(crack.branches[0].points_m[0], abs=0.002)
+        assert true_on_map.query(on_map)[0] < 0.1
+
+
+def test_turned_photos_with_no_metadata_give_cracks_without_millimetres(demo, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, (orientation, degrees) in zip(FRONT_PHOTOS, ((1, 0), (3, 180), (6, 90), (8, -90), (0, 0)), strict=True):
+        exif = Image.Exif()
+        exif[Base.Orientation] = orientation
+        with Image.open(demo / "flight/photos" / name) as photo:
+            Image.fromarray(np.asarray(photo.rotate(degrees, expand=True))).save(
+                tmp_path / "in" / name, exif=exif, quality=95
+            )
+    inspection = twin_plugin.inspect(tmp_path / "in", out=tmp_path / "out")
+    assert (inspection.frame.kind, inspection.camera_fit.placed) == ("unscaled", 5)
+    assert set(inspection.cracks[0].photos) == set(FRONT_PHOTOS)
+    for crack in inspection.cracks:
+        assert {crack.length_m, crack.max_width_mm, crack.max_width_sigma_mm, crack.width_below_mm} == {None}
+        assert {value for branch in crack.branches for value in branch.width_mm + branch.width_sigma_mm} == {None}
+    assert b"IFCLENGTHMEASURE" not in (tmp_path / "out/model.ifc").read_bytes()
+
+
+def test_a_killed_run_resumes(demo, tmp_path):
+    arguments = ["inspect", *(demo / "flight/photos" / name for name in FRONT_PHOTOS), "--out", tmp_path]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("Measuring depth") for line in process.stderr)
+        process.kill()
+    assert not (tmp_path / "inspection.json").exists()
+    done = {
+        path: path.stat().st_mtime_ns
+        for stage in ("detections", "cameras")
+        for path in (tmp_path / ".cracktwin" / stage).iterdir()
+    }
+    assert cracktwin(*arguments).returncode == 0
+    assert len(done) == 2 * len(FRONT_PHOTOS) + 1
+    assert done == {path: path.stat().st_mtime_ns for path in done}
+    assert len(twin_plugin.load(tmp_path).cracks) >= 3
+
+
+def test_reconstruct_stops_at_the_cameras(demo, tmp_path):
+    photos = [demo / "flight/photos" / name for name in FRONT_PHOTOS]
+    assert cracktwin("reconstruct", *photos, "--out", tmp_path, "--until", "cameras").returncode == 0
+    assert {image.name for image in pycolmap.Reconstruction(tmp_path / "sparse").images.values()} == set(FRONT_PHOTOS)
+    assert not (tmp_path / "mesh.ply").exists()
+    assert twin_plugin.reconstruct(photos, out=tmp_path).frame.scale_source == "rtk"
+    assert len(trimesh.load(tmp_path / "mesh.ply", process=False).faces) > 50_000

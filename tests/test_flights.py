@@ -1,0 +1,61 @@
+"""Public flights, by the public scorers."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pycolmap
+import pytest
+import trimesh
+
+import twin_plugin
+from tests.helpers import findings, keeps_every_line
+
+
+def score(shared, scorer, *arguments):
+    return json.loads(subprocess.check_output([sys.executable, shared / "baselines" / scorer, *arguments]))
+
+
+def test_the_abutment_by_rtk_and_by_control(shared, tmp_path):
+    scene = shared / "data/scenes/abutment"
+    for control in (None, scene / "gcp_list.txt"):
+        inspection = twin_plugin.inspect(scene / "photos", ifc=scene / "model.ifc", control=control, out=tmp_path)
+        scores = score(shared, "score_scene.py", tmp_path, scene)
+        assert scores["f1_20mm"] >= 0.75
+        assert scores["host_right"] >= 0.9
+        assert scores["entities_per_found"] <= 1.5
+        assert len(inspection.cracks) <= 1.5 * scores["true_cracks"]
+        assert any("DJI_0072.JPG: too blurred" in note for note in inspection.notes)
+    assert findings(tmp_path / "model.ifc") == []
+    assert keeps_every_line((scene / "model.ifc").read_bytes(), (tmp_path / "model.ifc").read_bytes())
+
+
+def test_a_church_front_with_no_exif(shared, tmp_path):
+    photos = shared / "data/photos/herz-jesus-p8"
+    inspection = twin_plugin.inspect(photos / "images", out=tmp_path)
+    cameras = score(shared, "camera_error.py", tmp_path / "sparse", photos / "gt_dense_cameras")
+    assert (cameras["registered"], inspection.frame.kind) == (8, "unscaled")
+    assert cameras["mean_mm"] <= 10
+
+
+def test_a_yard_of_girders(shared, tmp_path):
+    inspection = twin_plugin.inspect(shared / "data/photos/mirafiori-girders/images", out=tmp_path)
+    assert (inspection.camera_fit.placed, inspection.frame.crs) == (32, "EPSG:32632")
+    assert inspection.camera_fit.position_rms_m < 0.05
+    assert sum(crack.length_m for crack in inspection.cracks if crack.confirmed) > 100
+    assert findings(tmp_path / "model.ifc") == []
+    height_m = np.mean(
+        [image.projection_center()[2] for image in pycolmap.Reconstruction(tmp_path / "sparse").images.values()]
+    )
+    assert height_m - np.median(trimesh.load(tmp_path / "mesh.ply", process=False).vertices[:, 2]) == pytest.approx(
+        45, abs=3
+    )
+
+
+def test_a_wrong_row_in_a_real_control_file(shared, tmp_path):
+    folder = shared / "data/photos/copr-gcp"
+    survey = twin_plugin.reconstruct(folder / "images", control=folder / "gcp_list.txt", until="cameras", out=tmp_path)
+    assert survey.frame.crs == "EPSG:32611"
+    assert any("gcp04 in IMG_0031.jpg" in note for note in survey.notes)
+    assert any("gcp00" in note and "one photo" in note for note in survey.notes)
