@@ -14,8 +14,8 @@ from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame, Survey
 from schemas.mesh import Mesh
 from twin_plugin.cracks.measuring import Line
-from twin_plugin.demo.design import CRS, MAP_FROM_MODEL, design_ifc
-from twin_plugin.demo.structure import BOXES
+from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
+from twin_plugin.demo_flight.structure import BOXES
 from twin_plugin.model.alignment import align
 from twin_plugin.model.geometry import LocalModel, tessellate
 from twin_plugin.model.georeference import georeference_of

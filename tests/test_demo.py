@@ -22,8 +22,8 @@ import twin_plugin
 from schemas.arrays import transformed
 from schemas.publishing import inspection_schema
 from tests.helpers import COMMAND, cracktwin, dense_points, findings, keeps_every_line, precision_and_recall
-from twin_plugin.demo.design import CRS, MAP_FROM_MODEL
-from twin_plugin.demo.rendering import scene_mesh
+from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL
+from twin_plugin.demo_flight.rendering import scene_mesh
 from twin_plugin.raycasting import Raycaster
 
 SCHEMA = Path(__file__).parents[1] / "docs/inspection.schema.json"

@@ -23,7 +23,7 @@ from schemas.frame import Frame
 from schemas.geodesy import reproject
 from schemas.inspection import Branch, Crack, Host, Inspection
 from tests.helpers import findings, keeps_every_line
-from twin_plugin.demo.design import CRS, MAP_FROM_MODEL, design_ifc
+from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
 from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.exporters.ifc.writing import owners_file_with_cracks
 from twin_plugin.exporters.schedule import schedule_csv

@@ -6,7 +6,7 @@ import torch
 
 import twin_plugin
 from tests.helpers import concrete, cracktwin, save_photo
-from twin_plugin.demo.design import design_ifc
+from twin_plugin.demo_flight.design import design_ifc
 
 
 @pytest.fixture

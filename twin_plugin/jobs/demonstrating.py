@@ -6,11 +6,11 @@ import numpy as np
 
 from schemas.runner import Progress
 from schemas.workspace import Workspace
-from twin_plugin.demo import drone, structure
-from twin_plugin.demo.design import design_ifc
-from twin_plugin.demo.rendering import Renderer
-from twin_plugin.demo.textures import paint_atlas
-from twin_plugin.demo.truth import control_text, truth_json
+from twin_plugin.demo_flight import drone, structure
+from twin_plugin.demo_flight.design import design_ifc
+from twin_plugin.demo_flight.rendering import Renderer
+from twin_plugin.demo_flight.textures import paint_atlas
+from twin_plugin.demo_flight.truth import control_text, truth_json
 from twin_plugin.jobs.running import refuse_inspection_folder, running
 
 

@@ -8,8 +8,8 @@ import trimesh
 
 from schemas.arrays import Array
 from schemas.camera import Camera
-from twin_plugin.demo.structure import BOXES, Side, cable
-from twin_plugin.demo.textures import GROUND_M, Atlas
+from twin_plugin.demo_flight.structure import BOXES, Side, cable
+from twin_plugin.demo_flight.textures import GROUND_M, Atlas
 from twin_plugin.raycasting import Raycaster
 
 CABLE_RADIUS_M = 0.0022

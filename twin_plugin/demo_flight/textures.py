@@ -8,7 +8,7 @@ import numpy as np
 
 from detection.drawing import draw_line
 from schemas.arrays import Array
-from twin_plugin.demo.structure import BACK, FRONT, LEFT, RIGHT, TARGETS, Side, Stroke, cable
+from twin_plugin.demo_flight.structure import BACK, FRONT, LEFT, RIGHT, TARGETS, Side, Stroke, cable
 
 PATCH_TEXELS = 2000
 GROUND_M = 9.0

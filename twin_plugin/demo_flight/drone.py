@@ -11,7 +11,7 @@ from schemas.arrays import Array, affine, transformed
 from schemas.camera import Camera
 from schemas.geodesy import WGS84, reproject
 from schemas.photos import Gimbal
-from twin_plugin.demo.design import CRS, MAP_FROM_MODEL
+from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL
 
 PHOTOS = 20
 SIZE_PX, FOCAL_PX = (1440, 1080), 1290.0

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from schemas.arrays import affine
-from twin_plugin.demo.structure import BOXES, IDENTITY
+from twin_plugin.demo_flight.structure import BOXES, IDENTITY
 from twin_plugin.exporters.ifc.blank import blank_project, put_on_map
 
 CRS = "EPSG:32633"
