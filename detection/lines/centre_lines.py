@@ -9,7 +9,7 @@ from schemas.branching import networks, without_spurs
 from schemas.polylines import resampled, smoothed
 
 # A crack is followed down to the weak probability if it reaches the strong one somewhere. These three were
-# chosen on the validation splits.
+# chosen on the validation splits, by benchmarks/thresholds.py.
 WEAK, STRONG = 0.3, 0.7
 SHORTEST_CRACK_PX = 24
 PINHOLE_PX = 40  # a smaller hole in the mask would put a ring into the centre line
@@ -17,15 +17,17 @@ SPUR_PX = 8  # a side branch must reach this far beyond the mask's edge
 STEP_PX = 2.0
 
 
-def crack_mask(probability: Array) -> Array:
+def crack_mask(
+    probability: Array, weak: float = WEAK, strong: float = STRONG, shortest_px: int = SHORTEST_CRACK_PX
+) -> Array:
     """(h, w) uint8, 1 on cracks, of an (h, w) uint8 probability."""
     mask = np.zeros(probability.shape, np.uint8)
-    weak = (probability > 255 * WEAK).view(np.uint8)
-    outlines, nesting = cv2.findContours(weak, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    likely = (probability > 255 * weak).view(np.uint8)
+    outlines, nesting = cv2.findContours(likely, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for number, outline in enumerate(outlines):
         left, top, width, height = cv2.boundingRect(outline)
         _, _, hole, parent = nesting[0, number]
-        if parent >= 0 or np.hypot(width, height) < min(SHORTEST_CRACK_PX, max(mask.shape) / 2):
+        if parent >= 0 or np.hypot(width, height) < min(shortest_px, max(mask.shape) / 2):
             continue
         rings = [outline]
         while hole >= 0:
@@ -33,7 +35,7 @@ def crack_mask(probability: Array) -> Array:
             hole = nesting[0, hole, 0]
         window = np.s_[top : top + height, left : left + width]
         part = cv2.fillPoly(np.zeros((height, width), np.uint8), rings, (1,), offset=(-left, -top))
-        if cv2.minMaxLoc(probability[window], part)[1] > 255 * STRONG:
+        if cv2.minMaxLoc(probability[window], part)[1] > 255 * strong:
             mask[window] |= part
     return mask
 

@@ -15,6 +15,7 @@ PLANE_TRIALS, PLANE_TOLERANCE, STEEPEST_SLOPE = 100, 0.015, 0.6
 BLOCK_PX = 5
 WINDOW_PX = (7, 7)
 LEAST_CORRELATION = 0.45
+STRONGEST_GRAIN_GREY = 8
 NOISE_GREY2 = 0.6  # the variance of a blank surface. It keeps sky from correlating
 
 
@@ -90,8 +91,9 @@ def window_mean(image: Array) -> Array:
 
 
 def detail(grey: Array) -> Array:
+    """The grain alone. It is clipped, or an outline would lend its depth to the sky beside it."""
     image = grey.astype(np.float32)
-    return image - cv2.blur(image, (11, 11))
+    return (image - cv2.blur(image, (5, 5))).clip(-STRONGEST_GRAIN_GREY, STRONGEST_GRAIN_GREY)
 
 
 def refined(left: Array, right: Array, disparity: Array) -> Array:

@@ -29,10 +29,14 @@ def points_of(depth_map: DepthMap, step_px: int) -> tuple[Array, Array, Array]:
     return points.astype(np.float32), colour[found], depth[found] / grid.focal_px
 
 
+def cells_of(points: Array, side: float) -> Array:
+    """(n,) numbers that are equal for points in the same cube of a grid."""
+    return np.floor(points / side).astype(np.int64) @ (1, 2**21, 2**42)
+
+
 def one_in_each_cell(points: Array, side: float) -> Array:
     """The indices of one point for each occupied cube."""
-    cells = np.floor(points / side).astype(np.int64)
-    return np.unique(cells @ (1, 2**21, 2**42), return_index=True)[1]
+    return np.unique(cells_of(points, side), return_index=True)[1]
 
 
 def voxel_side(maps: Sequence[DepthMap]) -> float | None:
@@ -77,8 +81,9 @@ def fuse_mesh(maps: Sequence[DepthMap], side: float, runner: Runner) -> Mesh:
         return without_crumbs(Mesh(found.vertex.positions.numpy(), found.triangle.indices.numpy(), colours, side))
 
 
-def fuse_cloud(maps: Sequence[DepthMap], side: float) -> Mesh:
-    """The checked depths themselves, thinned to one point for each voxel."""
+def fuse_cloud(maps: Sequence[DepthMap], mesh: Mesh) -> Mesh:
+    """The checked depths themselves, thinned to one point for each voxel, and without those that fusion outvoted."""
+    side = mesh.spacing
     points, colours = np.zeros((0, 3), np.float32), np.zeros((0, 3), np.uint8)
     for start in range(0, len(maps), 32):  # thinning as it grows keeps memory in step with the surface
         parts = [points_of(depth_map, CLOUD_STEP_PX) for depth_map in maps[start : start + 32]]
@@ -88,4 +93,5 @@ def fuse_cloud(maps: Sequence[DepthMap], side: float) -> Mesh:
         )
         kept = one_in_each_cell(points, side)
         points, colours = points[kept], colours[kept]
-    return Mesh(points, np.zeros((0, 3), np.int32), colours, side)
+    kept = np.isin(cells_of(points, 2 * side), cells_of(mesh.vertices, 2 * side))
+    return Mesh(points[kept], np.zeros((0, 3), np.int32), colours[kept], side)

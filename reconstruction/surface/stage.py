@@ -32,7 +32,7 @@ def build_surface(solution: Solution, source: str, workspace: Workspace, runner:
                 f"The photos in {source} give cameras but no surface. Take them side by side, a tenth to a "
                 "third of the distance to the surface apart, sharp and in even light."
             )
-        for path, part in zip(paths, (fuse_cloud(maps, side), mesh), strict=True):
+        for path, part in zip(paths, (fuse_cloud(maps, mesh), mesh), strict=True):
             workspace.write_arrays(path, **{name: np.asarray(value) for name, value in vars(part).items()})
     workspace.keep_only("surface", keys)
     workspace.keep_only("depth", ())  # the bulk of the work folder, and of no use once fused

@@ -17,6 +17,8 @@ RING_VOXELS, LEAST_RING_PX = 2.5, 6.0  # the surface's plane is taken from four 
 RIDGE_SHARE = 0.3  # of the ring's radius. A line that stands this far off that plane is an edge or a cable
 RIDGE_SAMPLES = 21  # if it does so for most of this stretch: a crack that turns a corner only crosses one
 TANGENT_REACH = 4
+JUMP_STEPS = 5.0  # a step that is this many times longer in 3D than in the photo goes from one surface to another
+FEWEST_SAMPLES = 5  # a shorter piece is where a line crosses something in front of its surface
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,9 @@ def cast_shot(surface: Raycaster, voxel: float, numbered: tuple[int, Shot]) -> S
         for direction in (along_px, -along_px, along_px[:, ::-1] * (1, -1), along_px[:, ::-1] * (-1, 1))
     )
     normals = unit(np.cross(ahead - behind, left - right))
-    normals = np.where(np.isfinite(normals), normals, hits.normals)
+    square_on = hits.distance / camera.focal_px  # the size of a pixel on a surface that faces the camera
+    ring = np.linalg.norm(np.array([ahead, behind, left, right]) - hits.points, axis=2).max(axis=0)
+    normals = np.where((ring < JUMP_STEPS * ring_px[:, 0] * square_on)[:, None], normals, hits.normals)
     normals *= -np.sign(dot(normals, rays))[:, None]
     # The line runs where the surface meets the plane through the eye and the line in the photo.
     along = unit(np.cross(normals, np.cross(rays, camera.rays(points_px + along_px))))
@@ -97,10 +101,12 @@ def cast_shot(surface: Raycaster, voxel: float, numbered: tuple[int, Shot]) -> S
     def length_from(values_px: Array) -> Array:
         return pixel * (values_px if shot.sharp else np.nan)
 
+    steps, steps_px = (np.linalg.norm(line - np.roll(line, 1, axis=0), axis=1) for line in (hits.points, points_px))
+    jumps = steps > JUMP_STEPS * np.maximum(steps_px, 2) * square_on
     width = length_from(np.concatenate([np.array(branch.width_px, float) for _, branch in lines]))
     found = Sightings(
         shot=np.full(len(rays), number),
-        starts_line=np.isin(np.arange(len(rays)), np.cumsum([0, *counts])),
+        starts_line=np.isin(np.arange(len(rays)), np.cumsum([0, *counts])) | jumps,
         points=hits.points,
         normals=normals,
         tangents=along,
@@ -114,4 +120,6 @@ def cast_shot(surface: Raycaster, voxel: float, numbered: tuple[int, Shot]) -> S
     allowed = RIDGE_SHARE * ring_px[:, 0] * pixel
     on_ridge = found.mostly((height > allowed) | (-height > allowed + 2 * np.nan_to_num(width)), RIDGE_SAMPLES)
     kept = np.isfinite(pixel) & (-dot(normals, rays) > GRAZING_COSINE) & ~on_ridge
+    piece = np.cumsum(found.starts_line | ~kept)
+    kept &= np.bincount(piece, kept)[piece] >= FEWEST_SAMPLES
     return found.only(kept) if kept.any() else None
