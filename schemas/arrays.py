@@ -33,3 +33,8 @@ def affine(linear: Array, shift: Array) -> Array:
 def scale_of(similarity: Array) -> float:
     """The scale factor of a (4, 4) similarity."""
     return float(np.cbrt(np.linalg.det(similarity[:3, :3])))
+
+
+def cells_of(points: Array, side: float) -> Array:
+    """(n,) numbers that are equal for points in the same cube of a grid."""
+    return np.floor(points / side).astype(np.int64) @ (1, 2**21, 2**42)

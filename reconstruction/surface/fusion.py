@@ -6,7 +6,7 @@ import numpy as np
 import open3d as o3d
 
 from reconstruction.depth.stage import DepthMap
-from schemas.arrays import Array, affine, transformed
+from schemas.arrays import Array, affine, cells_of, transformed
 from schemas.branching import component_labels
 from schemas.mesh import Mesh
 from schemas.runner import Runner
@@ -27,11 +27,6 @@ def points_of(depth_map: DepthMap, step_px: int) -> tuple[Array, Array, Array]:
     found = depth > 0
     points = transformed(np.linalg.inv(grid.from_world), rays[found] * depth[found, None])
     return points.astype(np.float32), colour[found], depth[found] / grid.focal_px
-
-
-def cells_of(points: Array, side: float) -> Array:
-    """(n,) numbers that are equal for points in the same cube of a grid."""
-    return np.floor(points / side).astype(np.int64) @ (1, 2**21, 2**42)
 
 
 def one_in_each_cell(points: Array, side: float) -> Array:

@@ -35,6 +35,7 @@ class Line:
         shortest = max(MAX_WIDTH_OVER_POINTS, round(MAX_WIDTH_OVER_M / step))
         for size in {min(shortest * 3**power, count) for power in range(4) if count >= MAX_WIDTH_OVER_POINTS}:
             windows = np.lib.stride_tricks.sliding_window_view([self.width, self.width_sigma], size, axis=1)
+            windows = windows[:, :: max(1, size // 4)]
             windows = windows[:, np.isfinite(windows[0]).mean(axis=1) > MEASURED_SHARE]
             medians = np.nanmedian(windows, axis=2) if windows.size else np.zeros((2, 0))
             yield from zip(*medians[:, MAX_WIDTH_OVER_WIDTHS * medians[0] <= size * step].tolist(), strict=True)

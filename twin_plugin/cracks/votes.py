@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from schemas.arrays import Array, dot, unit
+from schemas.arrays import Array, cells_of, dot, unit
+from schemas.camera import Camera
 from schemas.runner import Runner
 from twin_plugin.cracks.sightings import Shot, Sightings, pixel_across
 from twin_plugin.raycasting import Raycaster
@@ -22,7 +23,23 @@ HIDING_VOXELS = 4.0
 PARALLAX_SINE = np.sin(np.radians(5))
 DENIALS_PER_CONFIRMATION = 2  # the detector misses faint cracks more often than two views invent the same one
 VERDICT_SAMPLES = 15
-PREVIEW_STRIDE = 8
+CELL_PX = 32
+
+
+class Cells:
+    """The sightings in small cubes, so that a photo of a large structure need not look at each."""
+
+    def __init__(self, seen: Sightings) -> None:
+        cells = cells_of(seen.points, CELL_PX * float(np.median(seen.pixel)))
+        self.order = np.argsort(cells, kind="stable")
+        _, self.starts, self.counts = np.unique(cells[self.order], return_index=True, return_counts=True)
+        self.points = seen.points[self.order[self.starts]]
+
+    def within(self, camera: Camera) -> Array:
+        """The indices of the sightings in the photo's frame, give or take a cell."""
+        shown = np.isfinite(camera.project(self.points)[:, 0])
+        starts, counts = self.starts[shown], self.counts[shown]
+        return self.order[np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
 
 
 @dataclass(frozen=True)
@@ -47,12 +64,12 @@ class Accepted:
     finest_pixel: Array  # of those that saw it
 
 
-def ballot_of(surface: Raycaster, voxel: float, seen: Sightings, eyes: Array, numbered: tuple[int, Shot]) -> Ballot:
+def ballot_of(
+    surface: Raycaster, voxel: float, seen: Sightings, cells: Cells, eyes: Array, numbered: tuple[int, Shot]
+) -> Ballot:
     number, shot = numbered
     camera = shot.camera
-    in_photo = np.flatnonzero(np.isfinite(camera.project(seen.points[::PREVIEW_STRIDE])[:, 0]))
-    index = (PREVIEW_STRIDE * in_photo[:, None] + np.arange(PREVIEW_STRIDE)).ravel()
-    index = index[index < len(seen)]
+    index = cells.within(camera)
     index = index[(seen.shot[index] != number) & (dot(seen.normals[index], camera.centre - seen.points[index]) > 0)]
     index = index[surface.in_sight(camera.centre, seen.points[index], HIDING_VOXELS * voxel)]
     points, along, normals = seen.points[index], seen.tangents[index], seen.normals[index]
@@ -81,7 +98,7 @@ def count_votes(surface: Raycaster, voxel: float, seen: Sightings, shots: Sequen
     eyes = np.array([shot.camera.centre for shot in shots])
     confirms, denies, confirms_depth, denies_depth = np.zeros((4, len(seen)), int)
     weight, pull, finest = seen.pixel**-2, np.zeros((len(seen), 3)), seen.pixel.copy()
-    ballots = runner.executor.map(partial(ballot_of, surface, voxel, seen, eyes), enumerate(shots))
+    ballots = runner.executor.map(partial(ballot_of, surface, voxel, seen, Cells(seen), eyes), enumerate(shots))
     for ballot in runner.track("Comparing views", ballots, len(shots)):
         confirms[ballot.index] += ballot.confirms
         denies[ballot.index] += ballot.denies
