@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -63,6 +64,19 @@ class Segmented:
         ]
 
 
+@dataclass(frozen=True)
+class Found:
+    detections: Detections
+    masks: dict[str, Path]  # by photo, among the stage's own results
+
+    def publish(self, workspace: Workspace) -> None:
+        """Write `masks/` and `detections.json`."""
+        workspace.keep_photos(self.masks)
+        for name, mask in self.masks.items():
+            workspace.write(workspace.mask(name), mask.read_bytes())
+        workspace.write(workspace.detections, self.detections.model_dump_json().encode())
+
+
 def detection_key(photo: Photo, detector: Detector, mm_per_px: float | None) -> str:
     return key_of(VERSION, photo.digest, detector.digest, mm_per_px)
 
@@ -77,17 +91,15 @@ def detect_photo(workspace: Workspace, detector: Detector, mm_per_px: float | No
         found = PhotoCracks(name=photo.name, blur_px=blur_of(segmented.grey), cracks=segmented.cracks(mm_per_px))
         workspace.write(stored_mask, cv2.imencode(".png", 255 * segmented.mask)[1].tobytes())
         workspace.write(stored_cracks, found.model_dump_json().encode())
-    workspace.write(workspace.mask(photo.name), stored_mask.read_bytes())
     return PhotoCracks.model_validate_json(stored_cracks.read_bytes()).model_copy(update={"name": photo.name})
 
 
 def detect_flight(
     flight: Flight, workspace: Workspace, detector: Detector, runner: Runner, mm_per_px: float | None = None
-) -> Detections:
-    """Write each photo's mask and `detections.json`. Photos that an earlier run finished are not done again."""
+) -> Found:
+    """Photos that an earlier run finished are not done again."""
     photos = runner.map("Finding cracks", partial(detect_photo, workspace, detector, mm_per_px), flight.photos)
-    detections = Detections(photos=photos, left_out=list(flight.left_out))
-    workspace.write(workspace.detections, detections.model_dump_json().encode())
-    workspace.keep_photos(photo.name for photo in flight.photos)
-    workspace.keep_only("detections", (detection_key(photo, detector, mm_per_px) for photo in flight.photos))
-    return detections
+    keys = {photo.name: detection_key(photo, detector, mm_per_px) for photo in flight.photos}
+    workspace.keep_only("detections", keys.values())
+    masks = {name: workspace.result("detections", key, ".png") for name, key in keys.items()}
+    return Found(Detections(photos=photos, left_out=list(flight.left_out)), masks)

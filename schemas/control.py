@@ -20,6 +20,7 @@ from schemas.photos import Photo, displayed_from_stored
 from schemas.record import Vector
 
 MAX_BYTES = 10_000_000  # about 100,000 marks
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ROW_FORM = "x y z pixel_x pixel_y photo [name]"
 ODM_UTM = re.compile(r"WGS ?84\W+UTM\W*(?:zone\W*)?(\d{1,2})\s*([NS])", re.IGNORECASE)
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
@@ -111,16 +112,18 @@ def read_rows(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, too large for a control file. Check --control.")
     system, rows = None, []
-    for number, line in enumerate(str(from_bytes(path.read_bytes()).best() or "").splitlines(), start=1):
+    for number, line in enumerate(
+        str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best() or "").splitlines(), start=1
+    ):
         if line.lstrip(' \t"').startswith("#"):
             continue
         if cells := cells_of(line):
             rows.append((number, cells))
-        elif re.match(r"""[\s"']*[-+\u2212]?[\d.]+\W+\d""", line) and system:  # starts as a row does: no title
-            raise InputError(f"{path}, line {number}, cannot be read: '{line[:80]}'. Write it as: {ROW_FORM}")
-        elif not rows:
-            system = system or coordinate_system(line)
-        elif len(re.findall(r"\d+\.?\d*", line)) >= 4:
+        elif named := coordinate_system(line):
+            if system not in (None, named) or (rows and not system):
+                raise InputError(f"{path}, line {number}, names {named} below other rows. Use one system, in line 1.")
+            system = named
+        elif system and len(re.findall(r"\d+\.?\d*", line)) >= 4:  # too many for a title or a header
             raise InputError(f"{path}, line {number}, cannot be read: '{line[:80]}'. Write it as: {ROW_FORM}")
     if system is None:
         raise InputError(

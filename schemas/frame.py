@@ -18,7 +18,7 @@ class Frame(Record):
     crs: str | None = None
     origin_m: Vector = (0.0, 0.0, 0.0)
     """What `sparse/`, `cloud.ply` and `mesh.ply` have had subtracted. Points in the record are whole."""
-    scale_source: Literal["rtk", "gps", "control"] | None = None
+    scale_source: Literal["rtk", "gps", "control", "model"] | None = None
     scale_sigma: float | None = None
     """Relative: 0.004 is 0.4 %."""
 
@@ -37,7 +37,7 @@ class CameraFit(Record):
     placed: int
     reprojection_error_px: float
     position_rms_m: float | None = None
-    """How far the cameras lie from their satellite positions."""
+    """How far the cameras lie from their satellite positions, after the best fit to those."""
     control: list[ControlResidual] = []
     placement_sigma_m: float | None = None
     """How far the whole reconstruction may lie from its true place, before any fit to a model."""

@@ -64,7 +64,7 @@ class ModelFit(Record):
     rms_m: float
     """The distance between the surfaces, over the part that is on the model."""
     share_on_model: float
-    """The share of the photographed surface that is. Ground and plants are not."""
+    """The share of the photographed surface that is, with level surfaces such as the ground counting little."""
 
 
 class Inspection(Record):

@@ -88,6 +88,11 @@ class Workspace:
         return self.root / WORK_FOLDER
 
     @property
+    def aside(self) -> "Workspace":
+        """For the 2D results of a failed run, where they would spoil the inspection that the folder holds."""
+        return Workspace(self.work / "2d")
+
+    @property
     def outputs(self) -> tuple[Path, ...]:
         files = (self.record, self.model, self.schedule, self.detections, self.reconstruction, self.cloud, self.mesh)
         return (*files, self.sparse, self.masks, self.overlays, self.work)
@@ -135,12 +140,27 @@ class Workspace:
             draft = folder / f"draft{path.suffix}"
             yield draft
             if not path.is_relative_to(self.work):
-                (self.work / "written").mkdir(exist_ok=True)
-                (self.work / "written" / path.relative_to(self.root).parts[0]).touch()
+                self.own(path, draft)
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.is_dir():
                 path.replace(folder / "replaced")
             draft.replace(path)
+
+    def receipt(self, output: Path, content: Path) -> Path:
+        """The file whose presence says that we wrote this output. Folders of pictures are known by name alone."""
+        files = (
+            []
+            if output in (self.masks, self.overlays)
+            else sorted(content.rglob("*"))
+            if content.is_dir()
+            else [content]
+        )
+        return self.work / "written" / key_of(output.name, [digest_of(file) for file in files if file.is_file()])
+
+    def own(self, path: Path, draft: Path) -> None:
+        receipt = self.receipt(self.root / path.relative_to(self.root).parts[0], draft)
+        receipt.parent.mkdir(exist_ok=True)
+        receipt.touch()
 
     def write(self, path: Path, content: bytes) -> None:
         with self.writing(path) as draft:
@@ -157,9 +177,9 @@ class Workspace:
             target = output.resolve()
             if clash := next((path for path in resolved if path.is_relative_to(target)), None):
                 raise InputError(f"{clash} is an input, and writing {output} would replace it. Choose another --out.")
-            if output.exists() and not (self.work / "written" / output.name).exists():
+            if output.exists() and not self.receipt(output, output).exists():
                 raise InputError(
-                    f"{output} was not written here by CrackTwin, and this run would replace it. "
+                    f"{output} is not as CrackTwin wrote it here, and this run would replace it. "
                     "Move it away, or choose another --out."
                 )
 

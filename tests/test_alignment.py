@@ -30,9 +30,9 @@ def owner():
     return Owner(source, tessellate(source, 1), georeference_of(source))
 
 
-def photographed(only_front=False):
+def photographed(only_front=False, ground_m=1.5):
     """The outside of the pier and some ground."""
-    bounds = [*((box.low, box.high) for box in BOXES), ((-1.5, -1.5, -0.01), (1.5, 1.5, 0))]
+    bounds = [*((box.low, box.high) for box in BOXES), ((-ground_m, -ground_m, -0.01), (ground_m, ground_m, 0))]
     solids = trimesh.util.concatenate([trimesh.creation.box(bounds=each) for each in bounds])
     points, faces = trimesh.sample.sample_surface(solids, 20_000, seed=0)
     outside = points + 0.005 * solids.face_normals[faces]
@@ -41,6 +41,18 @@ def photographed(only_front=False):
         kept &= (np.abs(points[:, 0]) < 0.3) & (np.abs(points[:, 1] + 0.35) < 1e-6) & (np.abs(points[:, 2] - 0.8) < 0.3)
     specks = points[kept, None] + 0.01 * (solids.triangles - solids.triangles_center[:, None])[faces[kept]]
     return Mesh(specks.reshape(-1, 3), np.arange(3 * kept.sum()).reshape(-1, 3), np.zeros((3 * kept.sum(), 3)), 0.01)
+
+
+def with_solid(owner, vertices_m, triangles):
+    one = owner.geometry
+    geometry = replace(
+        one,
+        vertices_m=np.vstack([one.vertices_m, vertices_m]),
+        triangles=np.vstack([one.triangles, triangles + len(one.vertices_m)]),
+        host_of=np.pad(one.host_of, (0, len(triangles))),
+        two_sided=np.pad(one.two_sided, (0, len(triangles))),
+    )
+    return replace(owner, geometry=geometry)
 
 
 def stated(shift_m, source="rtk", turn_deg=0.0, scale=1.0):
@@ -53,15 +65,29 @@ def stated(shift_m, source="rtk", turn_deg=0.0, scale=1.0):
 
 @pytest.mark.parametrize(
     "placement",
-    [stated((0.06, -0.04, 0.05)), stated((0.02, 0, 47.3)), stated((1.2, 0.4, 0)), stated((2, -3, 20), "gps", 5, 1.08)],
-    ids=["rtk", "another height datum", "a wrong map conversion", "plain gps"],
+    [stated((0.06, -0.04, 0.05)), stated((0.02, 0, 47.3)), stated((1.2, 0.4, 0)), stated((0, 0, 0), turn_deg=25)],
+    ids=["rtk", "another height datum", "a wrong map conversion", "a wrong rotation"],
 )
 def test_the_surfaces_settle_the_place(owner, placement):
     mesh = photographed()
     found = align(owner, placement, mesh)
     assert np.abs(transformed(found.model_from_solver, mesh.vertices) - mesh.vertices).max() < 0.01
     assert found.frame.kind == "model"
-    assert bool(found.notes) == (found.fit.moved_m > 0.25)
+    assert bool(found.notes) == (found.fit.moved_m > 0.2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_plain_gps_is_settled_with_its_scale(owner, seed):
+    rng, mesh = np.random.default_rng(seed), photographed()
+    found = align(owner, stated(rng.normal(0, (2, 2, 15)), "gps", rng.normal(0, 6), rng.normal(1, 0.1)), mesh)
+    assert np.abs(transformed(found.model_from_solver, mesh.vertices) - mesh.vertices).max() < 0.01
+    assert (found.frame.scale_source, found.frame.scale_sigma < 0.02) == ("model", True)
+
+
+def test_wide_ground_does_not_pull_an_rtk_flight_onto_a_deck(owner):
+    deck = trimesh.creation.box(bounds=((-9, -9, 3), (9, 9, 3.5)))
+    found = align(with_solid(owner, deck.vertices, deck.faces), stated((0.03, 0, 0)), photographed(ground_m=5))
+    assert found.fit.moved_m == pytest.approx(0.03, abs=0.01)
 
 
 def test_one_flat_wall_keeps_its_rtk_place_and_is_refused_with_plain_gps(owner):
@@ -70,21 +96,15 @@ def test_one_flat_wall_keeps_its_rtk_place_and_is_refused_with_plain_gps(owner):
     assert (transformed(found.model_from_solver, wall.vertices) - wall.vertices).mean(axis=0) == pytest.approx(
         (0.03, 0, 0), abs=0.004
     )
-    with pytest.raises(InputError, match=r"pier\.ifc.*Plain GPS.*--control"):
+    with pytest.raises(InputError, match=r"pier\.ifc.*plain GPS.*--control"):
         align(owner, stated((1, 1, 0), "gps"), wall)
 
 
 def test_identical_piers_are_not_guessed_between(owner):
     one = owner.geometry
-    twins = replace(
-        one,
-        vertices_m=np.vstack([one.vertices_m, one.vertices_m + np.array([4, 0, 0])]),
-        triangles=np.vstack([one.triangles, one.triangles + len(one.vertices_m)]),
-        host_of=np.tile(one.host_of, 2),
-        two_sided=np.tile(one.two_sided, 2),
-    )
+    twins = with_solid(owner, one.vertices_m + np.array([4, 0, 0]), one.triangles)
     with pytest.raises(InputError, match="more than one place"):
-        align(replace(owner, geometry=twins), stated((2.5, 0, 0), "gps"), photographed())
+        align(twins, stated((2.5, 0, 0), "gps"), photographed())
 
 
 def test_hosts_are_ranked_by_length_and_the_ground_has_none(owner):

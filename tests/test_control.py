@@ -38,6 +38,7 @@ def decimal_comma(cell):
         text_of().replace("JPG", "jpg").replace("pier 2/", "C:\\flights\\Pier 2\\"),
         text_of().replace("\n", "\r\n").encode("utf-8-sig"),
         text_of("\t").encode("utf-16"),
+        text_of().encode("cp1252"),
     ],
 )
 def test_every_way_of_saving_it_reads_the_same(tmp_path, content):
@@ -67,6 +68,8 @@ def test_rows_that_cannot_be_used_are_named(tmp_path):
         ("", "names no known coordinate system"),
         (text_of() + "1 2 3 4 a.JPG\n", "line 8, cannot be read"),
         (text_of() + "1 2 nan 4 5 a.JPG\n", "line 8, cannot be read"),
+        (text_of(head="model\nO.5 2 3 4 5 a.JPG\n"), "line 2, cannot be read"),
+        (text_of() + text_of(head="EPSG:25832\n"), "line 8, names EPSG:25832"),
         ("model\n1 2 3 4 5 a.JPG\n", "3 are needed"),
     ],
 )

@@ -162,3 +162,22 @@ def test_reconstruct_stops_at_the_cameras(demo, tmp_path):
     assert not (tmp_path / "mesh.ply").exists()
     assert twin_plugin.reconstruct(photos, out=tmp_path).frame.scale_source == "rtk"
     assert len(trimesh.load(tmp_path / "mesh.ply", process=False).faces) > 50_000
+
+
+def test_a_tape_in_millimetres_is_refused_and_the_earlier_inspection_stays(demo, again):
+    rows = [line.split() for line in (demo / "flight/gcp_list.txt").read_text().splitlines()[1:]]
+    lines = [" ".join([*(str(1000 * float(value)) for value in row[:3]), *row[3:]]) for row in rows]
+    (again.parent / "mm.txt").write_text("\n".join(["local", *lines]))
+
+    def results():
+        return {
+            path: path.read_bytes() for path in again.rglob("*") if path.is_file() and ".cracktwin" not in path.parts
+        }
+
+    before = results()
+    with pytest.raises(
+        twin_plugin.InputError, match=r"(?s)mm\.txt makes the scene [\d.]+ times as large.*is unchanged"
+    ):
+        twin_plugin.inspect(demo / "flight/photos", control=again.parent / "mm.txt", out=again)
+    assert results() == before
+    assert len(list((again / ".cracktwin/2d/masks").iterdir())) == 20

@@ -24,6 +24,7 @@ from schemas.geodesy import reproject
 from schemas.inspection import Branch, Crack, Host, Inspection
 from tests.helpers import findings, keeps_every_line
 from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
+from twin_plugin.demo_flight.structure import BOXES
 from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.exporters.ifc.writing import owners_file_with_cracks
 from twin_plugin.exporters.schedule import schedule_csv
@@ -171,6 +172,7 @@ def test_what_the_parser_would_lose_is_kept():
         ("header.ifc", design_ifc()[:60], "cut off"),
         ("xml.ifc", b"<ifcXML/>", "not an IFC file"),
         ("old.ifc", design_ifc().replace(b"'IFC4'", b"'IFC2X2'"), "IFC2X3, IFC4, IFC4X3"),
+        ("nameless.ifc", design_ifc().replace(f"'{BOXES[0].guid}'".encode(), b"$"), "has no GlobalId"),
         ("bad.ifczip", b"PK\x03\x04 and no more", "cannot be unpacked"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

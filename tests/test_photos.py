@@ -143,3 +143,18 @@ def test_real_cameras(shared, runner):
     assert read_pixels(photos["iphone.heic"].path).shape == (3313, 2566, 3)
     assert photos["dji-zenmuse-x5s.jpg"].gimbal.pitch_deg == -89.9
     assert photos["parrot-sequoia.jpg"].fix.longitude_deg == pytest.approx(-81.6059, abs=1e-4)
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    save_photo(tmp_path / "card/1.jpg")
+    (tmp_path / "flight").mkdir()
+    (tmp_path / "flight/day2").symlink_to(tmp_path / "card")
+    (tmp_path / "card/loop").symlink_to(tmp_path / "flight")
+    assert list(find_photo_files([tmp_path / "flight"])) == ["day2/1.jpg"]
+
+
+def test_files_that_would_decode_to_nonsense_are_left_out(shared, tmp_path):
+    whole = (shared / "data/field-files/single-photos/iphone.heic").read_bytes()
+    (tmp_path / "cut.heic").write_bytes(whole[: len(whole) // 2])
+    assert "cut off" in read_photo(("a", tmp_path / "cut.heic"))
+    assert "32 bits" in read_photo(("a", save_photo(tmp_path / "float.tif", np.ones((8, 8), np.float32))))

@@ -25,18 +25,23 @@ def test_only_our_own_files_are_replaced(tmp_path):
     workspace.write(workspace.record, b"ours")
     workspace.check_replaceable([workspace.record], [])
     workspace.model.write_bytes(b"the owner's")
-    with pytest.raises(InputError, match=r"model\.ifc was not written here"):
+    with pytest.raises(InputError, match=r"model\.ifc is not as CrackTwin wrote it"):
         workspace.check_replaceable([workspace.model], [])
     with pytest.raises(InputError, match="is an input"):
         workspace.check_replaceable([workspace.record], [workspace.record])
 
 
-def test_a_file_put_in_the_place_of_ours_is_not_replaced(tmp_path):
+@pytest.mark.parametrize("name", ["cracks.csv", "sparse/note.txt"])
+def test_a_result_that_someone_changed_is_not_replaced(tmp_path, name):
     workspace = Workspace(tmp_path)
-    workspace.check_replaceable([workspace.model], [])  # by a run that failed before it wrote anything
-    workspace.model.write_bytes(b"the owner's")
-    with pytest.raises(InputError, match=r"model\.ifc was not written here"):
-        workspace.check_replaceable([workspace.model], [])
+    workspace.write(workspace.schedule, b"ours")
+    with workspace.writing(workspace.sparse) as draft:
+        draft.mkdir()
+        (draft / "images.bin").write_bytes(b"ours")
+    workspace.check_replaceable([workspace.schedule, workspace.sparse], [])
+    (tmp_path / name).write_bytes(b"the engineer's")
+    with pytest.raises(InputError, match="is not as CrackTwin wrote it"):
+        workspace.check_replaceable([workspace.schedule, workspace.sparse], [])
 
 
 def test_masks_of_photos_that_are_gone_are_removed_and_nothing_else(tmp_path):

@@ -1,6 +1,6 @@
 """Crack width from the brightness that is missing across the crack. Blur spreads a line but keeps that integral.
 
-The constants are for stored grey values, and agree with gauge readings on real cracks (see docs/detector.md).
+The constants are for stored grey values, and agree with gauge readings on real cracks (see docs/measurements.md).
 """
 
 from dataclasses import dataclass

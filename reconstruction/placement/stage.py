@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from reconstruction.cameras.stage import Solution
-from reconstruction.placement.control_points import fit_to_control
+from reconstruction.placement.control_points import ControlFit, fit_to_control
 from reconstruction.placement.satellites import SatelliteFit, fit_to_fixes
-from reconstruction.placement.similarity import Direction, Similarity
+from reconstruction.placement.similarity import WRONG_SIGMAS, Direction, Similarity
 from reconstruction.placement.upright import levelling, up_direction
 from schemas.arrays import Array, affine, scale_of, transformed
 from schemas.control import Control
 from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame, Survey
+from schemas.geodesy import reproject
 from schemas.photos import Flight, PhotoUse
 
 WORST_SCALE_SIGMA = 0.35  # beyond this, three sigmas reach zero: there is no scale
 WORST_TURN_SIGMA_RAD = np.radians(20)
 LEAST_SCALE_SIGMA = 0.001  # what the lens model and the map's own scale factor leave
 UNSCALED_VIEWING_DISTANCE = 10.0
+SAME_SCALE = 0.02
+SAME_PLACE_M = 500  # old datums differ from WGS 84 by hundreds of metres
 NOT_PLACED = "could not be joined to the other photos: too little overlap or detail"
 
 
@@ -58,10 +61,31 @@ def scale_sigma(similarity: Similarity) -> float:
     return round(float(np.hypot(similarity.scale_sigma, LEAST_SCALE_SIGMA)), 4)
 
 
+def check_against_fixes(file: str, control: ControlFit, fixes: SatelliteFit, middle: Array) -> None:
+    """Control points in another unit or zone agree among themselves, but not with the photos' own positions."""
+    ratio = scale_of(control.similarity.matrix) / scale_of(fixes.similarity.matrix)
+    noise = WRONG_SIGMAS * np.hypot(control.similarity.scale_sigma, fixes.similarity.scale_sigma)
+    if fixes.similarity.scale_sigma <= WORST_SCALE_SIGMA and abs(np.log(ratio)) > max(SAME_SCALE, noise):
+        raise InputError(
+            f"{file} makes the scene {ratio:.4g} times as large as the photos' GPS positions do. "
+            "Check its distances, and that they are in metres."
+        )
+    if control.crs:
+        stated = reproject(transformed(control.similarity.matrix, middle[None]), control.crs, fixes.crs)
+        apart_m = np.linalg.norm((stated - transformed(fixes.similarity.matrix, middle))[0, :2])
+        if apart_m > SAME_PLACE_M:
+            raise InputError(
+                f"{file} puts the scene {apart_m / 1000:,.1f} km from the photos' GPS positions. "
+                "Check the coordinate system in its first line."
+            )
+
+
 def place(flight: Flight, solution: Solution, control: Control | None) -> Placement:
     middle = np.median([point.xyz for point in solution.model.points3D.values()], axis=0)
     up, fixes = up_direction(solution.photos, solution.cameras), fit_to_fixes(solution.photos, solution.cameras)
     notes, residuals, sigma_m = satellite_notes(solution, fixes), [], None
+    if unplaced := [photo.name for photo in flight.photos if photo.name not in solution.cameras]:
+        notes.append(f"What only {listed(unplaced)} shows is missing in 3D. Add photos that overlap it and the rest.")
     if control:
         fit = fit_to_control(control, solution.cameras, up)
         similarity, matrix, residuals, sigma_m = fit.similarity, fit.similarity.matrix, fit.residuals, fit.sigma_m
@@ -70,6 +94,8 @@ def place(flight: Flight, solution: Solution, control: Control | None) -> Placem
         ):
             raise InputError(f"{control.file}: the points lie too close together or in one line. Add one well apart.")
         frame = Frame(kind=control.kind, crs=fit.crs, scale_source="control", scale_sigma=scale_sigma(similarity))
+        if fixes:
+            check_against_fixes(control.file, fit, fixes, middle)
         notes += fit.notes
     elif fixes and fixes.similarity.scale_sigma <= WORST_SCALE_SIGMA:
         similarity = fixes.similarity

@@ -1,6 +1,7 @@
 """From the paths that a user gives to usable photos, and the reason for each file that is left out."""
 
 import os
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from PIL import Image, UnidentifiedImageError
 from schemas.errors import InputError
 from schemas.photos.metadata import Metadata
 from schemas.photos.photo import Photo, PhotoUse
-from schemas.photos.pixels import FORMATS, orientation_of
+from schemas.photos.pixels import open_photo, orientation_of
 from schemas.runner import Runner
 from schemas.workspace import WORK_FOLDER, Workspace, digest_of
 
@@ -18,6 +19,8 @@ MAX_FILES = 100_000  # twenty times a whole bridge: more means that the wrong fo
 MAX_PHOTO_PIXELS = 160_000_000  # the largest survey cameras have 150 megapixels
 VIDEO_SUFFIXES = {".mp4", ".mov", ".avi", ".mkv", ".m4v"}
 RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".rw2", ".orf"}
+LONGEST_NAME_BYTES = 251
+DAMAGED = "cut off or damaged: copy it from the camera again"
 TOO_LARGE = f"larger than {MAX_PHOTO_PIXELS // 10**6} megapixels: split it"
 
 
@@ -29,11 +32,18 @@ class Flight:
 
 
 def files_below(folder: Path) -> Iterator[Path]:
-    """Every file, but for hidden folders and the results of earlier runs."""
-    for parent, folders, files in os.walk(folder):
+    """Every file and each folder that cannot be read, but for hidden folders and the results of earlier runs."""
+    closed: list[OSError] = []
+    visited = set()
+    for parent, folders, files in os.walk(folder, onerror=closed.append, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
         ours = {path.name for path in Workspace(Path(parent)).outputs} if WORK_FOLDER in folders else set()
-        folders[:] = [name for name in folders if name not in ours and not name.startswith(".")]
+        folders[:] = sorted(name for name in folders if name not in ours and not name.startswith("."))
         yield from (Path(parent, name) for name in files if name not in ours)
+    yield from (Path(error.filename) for error in closed)
 
 
 def find_photo_files(sources: Sequence[Path]) -> dict[str, Path]:
@@ -60,7 +70,20 @@ def reason_by_name(path: Path) -> str | None:
         return "a video: export its frames as photos"
     if path.suffix.lower() in RAW_SUFFIXES:
         return "a raw file: develop it to JPEG or TIFF"
-    return None if path.is_file() else "not a plain file, or a link to nothing"
+    if len(os.fsencode(path.name)) > LONGEST_NAME_BYTES:
+        return "its name is too long to add '.png' to: shorten it"
+    return None if os.path.isfile(path) else "not a plain file, a link to nothing, or closed to this user"
+
+
+def is_whole_heif(path: Path) -> bool:
+    """Whether its boxes end where the file does. The decoder paints what is missing green, without a word."""
+    size, at = path.stat().st_size, 0
+    with path.open("rb") as file:
+        while at + 8 <= size:
+            file.seek(at)
+            short, _, long = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+            at += max(8, long if short == 1 else short or size - at)
+    return at <= size
 
 
 def read_photo(file: tuple[str, Path]) -> Photo | str:
@@ -71,9 +94,13 @@ def read_photo(file: tuple[str, Path]) -> Photo | str:
     if reason := reason_by_name(path):
         return reason
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with open_photo(path) as image:
             if image.width * image.height > MAX_PHOTO_PIXELS:
                 return TOO_LARGE
+            if image.mode in ("I", "F"):
+                return "32 bits for each pixel: save it with 8 or 16"
+            if image.format == "HEIF" and not is_whole_heif(path):
+                return DAMAGED
             metadata = Metadata.of(image)
             image.draft("L", (1, 1))
             image.load()  # only decoding to the end shows that a file is whole
@@ -84,8 +111,8 @@ def read_photo(file: tuple[str, Path]) -> Photo | str:
         return TOO_LARGE
     except PermissionError:
         return "no permission to read it"
-    except (OSError, SyntaxError, ValueError, EOFError):
-        return "cut off or damaged: copy it from the camera again"
+    except Exception:  # decoders raise all kinds on damaged files, and one such file must not end the run
+        return DAMAGED
     if metadata.is_thermal():
         return "a thermal image"
     if metadata.is_screenshot(path.name):

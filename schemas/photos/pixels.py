@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 
 from schemas.arrays import Array, affine
 
@@ -24,6 +24,13 @@ TURNS = {
 }
 
 
+def open_photo(path: Path) -> ImageFile.ImageFile:
+    image = Image.open(path, formats=FORMATS)
+    if isinstance(image.info.get("xmp"), str):  # as some TIFF writers store it, on which Pillow's EXIF reader fails
+        image.info["xmp"] = image.info["xmp"].encode()
+    return image
+
+
 def orientation_of(loaded: Image.Image) -> int:
     """The turn still to be made. TIFF and HEIC make theirs while loading, and invalid values mean none."""
     value = loaded.getexif().get(ExifTags.Base.Orientation)
@@ -41,12 +48,12 @@ def read_pixels(path: Path, at_least_px: int | None = None) -> Array:
 
     With `at_least_px`, a JPEG may be decoded at a half, a quarter or an eighth while its long side stays that long.
     """
-    with Image.open(path, formats=FORMATS) as file:
+    with open_photo(path) as file:
         if at_least_px:
             share = at_least_px / max(file.size)
             file.draft("RGB", (max(1, round(file.width * share)), max(1, round(file.height * share))))
         file.load()
         orientation = orientation_of(file)
-        image = Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if file.mode.startswith("I") else file
+        image = Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if file.mode.startswith("I;16") else file
         image = image.transpose(TURNS[orientation][0]) if orientation in TURNS else image
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))

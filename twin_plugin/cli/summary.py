@@ -10,7 +10,7 @@ from schemas.photos import PhotoUse
 from schemas.workspace import Workspace
 
 LISTED = 8
-SCALE_SOURCES = {"rtk": "RTK", "gps": "plain GPS", "control": "control points", None: "nothing"}
+SCALE_SOURCES = {"rtk": "RTK", "gps": "plain GPS", "control": "control points", "model": "the model", None: "nothing"}
 
 
 def counted(count: int, noun: str) -> str:
@@ -30,9 +30,7 @@ def left_out_lines(uses: Sequence[PhotoUse], listing: Path) -> Iterator[str]:
 
 def camera_lines(frame: Frame, fit: CameraFit, uses: Sequence[PhotoUse]) -> Iterator[str]:
     line = f"Cameras   {fit.placed} of {len(uses)} placed, reprojection error {fit.reprojection_error_px:.2f} px"
-    yield line + (
-        "" if fit.position_rms_m is None else f", {distance(fit.position_rms_m)} RMS from their GPS positions"
-    )
+    yield line + ("" if fit.position_rms_m is None else f", {distance(fit.position_rms_m)} RMS between them and GPS")
     if fit.control:
         worst = max(fit.control, key=lambda point: point.residual_m)
         yield f"Control   {len(fit.control)} points, largest residual {distance(worst.residual_m)} at {worst.name}"

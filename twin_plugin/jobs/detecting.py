@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from detection.segmentation.inference import Detector
-from detection.stage import detect_flight
+from detection.stage import Found, detect_flight
 from schemas.detections import Detections
 from schemas.errors import InputError
 from schemas.photos import Flight
@@ -19,7 +19,7 @@ from twin_plugin.jobs.running import core_count, open_flight, refuse_inspection_
 
 def find_cracks(
     flight: Flight, workspace: Workspace, detector: Detector, runner: Runner, mm_per_px: float | None = None
-) -> Detections:
+) -> Found:
     """Photos side by side are faster than threads within one, so torch gets only the cores that are left."""
     threads = torch.get_num_threads()
     torch.set_num_threads(max(1, core_count() // min(runner.workers, len(flight.photos))))
@@ -29,8 +29,9 @@ def find_cracks(
         torch.set_num_threads(threads)
 
 
-def draw_2d_overlays(flight: Flight, detections: Detections, workspace: Workspace, runner: Runner) -> None:
-    pairs = list(zip(flight.photos, detections.photos, strict=True))
+def publish_2d(flight: Flight, found: Found, workspace: Workspace, runner: Runner) -> None:
+    found.publish(workspace)
+    pairs = list(zip(flight.photos, found.detections.photos, strict=True))
     runner.map("Drawing overlays", lambda pair: write_overlay(workspace, pair[0], outlines_2d(pair[1])), pairs)
 
 
@@ -49,6 +50,6 @@ def detect(
     with running(workspace, progress) as runner:
         outputs = (workspace.detections, workspace.masks, workspace.overlays)
         flight = open_flight(sources, [detector.weights], workspace, outputs, runner, in_3d=False)
-        detections = find_cracks(flight, workspace, detector, runner, mm_per_px)
-        draw_2d_overlays(flight, detections, workspace, runner)
-        return detections
+        found = find_cracks(flight, workspace, detector, runner, mm_per_px)
+        publish_2d(flight, found, workspace, runner)
+        return found.detections

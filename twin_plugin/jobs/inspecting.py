@@ -7,25 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from detection.segmentation.inference import Detector
+from detection.stage import Found
 from reconstruction.cameras.stage import Solution, solve_cameras
 from reconstruction.placement.stage import listed, place
 from reconstruction.publishing import less_origin, publish
 from reconstruction.surface.stage import Surface, build_surface
 from schemas.arrays import Array
 from schemas.control import Control, read_control
-from schemas.detections import Detections
 from schemas.errors import InputError
 from schemas.frame import Survey
 from schemas.inspection import Inspection, ModelFit
 from schemas.photos import Flight, Photo
 from schemas.runner import Progress, Runner
-from schemas.workspace import Workspace
+from schemas.workspace import Workspace, remove
 from twin_plugin.cracks.stage import fuse_cracks, shots_of
 from twin_plugin.cracks.votes import HIDING_VOXELS
 from twin_plugin.exporters.ifc.writing import new_file_with_cracks, owners_file_with_cracks
 from twin_plugin.exporters.overlays import outlines_2d, outlines_3d, write_overlay
 from twin_plugin.exporters.schedule import schedule_csv
-from twin_plugin.jobs.detecting import draw_2d_overlays, find_cracks
+from twin_plugin.jobs.detecting import find_cracks, publish_2d
 from twin_plugin.jobs.running import open_flight, running
 from twin_plugin.model.alignment import align
 from twin_plugin.model.geometry import LocalModel, tessellate
@@ -66,13 +66,13 @@ def build_scene(
         return Scene(solution, surface, survey, less_origin(survey.frame, placement.frame_from_solver), None)
     with runner.step("Fitting to the model"):
         found = align(owner, placement, surface.mesh)
-    survey = survey.model_copy(update={"frame": found.frame, "notes": survey.notes + found.notes})
+    survey = survey.model_copy(update={"frame": found.frame, "notes": survey.notes + found.notes + owner.notes()})
     return Scene(solution, surface, survey, less_origin(found.frame, found.model_from_solver), found.fit)
 
 
 def deliver(
     flight: Flight,
-    detections: Detections,
+    found: Found,
     scene: Scene,
     owner: Owner | None,
     proxies: bool,
@@ -81,7 +81,7 @@ def deliver(
 ) -> Inspection:
     frame, mesh = scene.survey.frame, scene.surface.mesh.moved(scene.local_from_solver)
     cameras = {name: camera.moved(scene.local_from_solver) for name, camera in scene.solution.cameras.items()}
-    shots, surface = shots_of(detections, cameras), Raycaster(mesh.vertices, mesh.triangles)
+    shots, surface = shots_of(found.detections, cameras), Raycaster(mesh.vertices, mesh.triangles)
     cracks = fuse_cracks(shots, surface, mesh.spacing, frame.scale_sigma or 0, runner)
     model = LocalModel(owner.geometry, np.array(frame.origin_m)) if owner else None
     hosted = [(crack, find_hosts(model, crack.lines, mesh.spacing) if model else Hosting([], [])) for crack in cracks]
@@ -91,7 +91,7 @@ def deliver(
     inspection = record_of(
         flight.photos, survey, hosted, owner.source.project.GlobalId if owner else None, scene.model_fit
     )
-    found_2d = {photo.name: photo for photo in detections.photos}
+    found_2d = {photo.name: photo for photo in found.detections.photos}
 
     def overlay(photo: Photo) -> None:
         if camera := cameras.get(photo.name):
@@ -108,11 +108,21 @@ def deliver(
             if owner
             else new_file_with_cracks(inspection, mesh)
         )
+        found.publish(workspace)
         publish(scene.solution, scene.surface, survey, scene.local_from_solver, workspace)
         workspace.write(workspace.model, ifc)
         workspace.write(workspace.schedule, schedule_csv(inspection))
         workspace.write(workspace.record, inspection.model_dump_json().encode())  # last: it says that all is there
+    remove(workspace.aside.root)
     return inspection
+
+
+def keep_2d_results(flight: Flight, found: Found, workspace: Workspace, runner: Runner) -> str:
+    """Write them, and say where."""
+    kept = workspace.aside if workspace.record.exists() else workspace
+    publish_2d(flight, found, kept, runner)
+    earlier = f" The earlier inspection in {workspace.root} is unchanged." if workspace.record.exists() else ""
+    return f"The 2D results are kept in {kept.detections}, with masks and overlays beside it.{earlier}"
 
 
 def inspect(
@@ -130,16 +140,9 @@ def inspect(
         flight = open_flight(sources, [ifc, control_file], workspace, outputs, runner, in_3d=True)
         control = read_control(control_file, flight.photos) if control_file else None
         owner = open_model(ifc, flight, control, runner) if ifc else None
-        detections = find_cracks(flight, workspace, detector, runner)
+        found = find_cracks(flight, workspace, detector, runner)
         try:
             scene = build_scene(flight, control, owner, workspace, runner)
         except InputError as error:
-            draw_2d_overlays(flight, detections, workspace, runner)
-            kept = f"The 2D results are kept in {workspace.detections}, {workspace.masks} and {workspace.overlays}."
-            stale = (
-                f" {workspace.record} and the other 3D files there are an earlier run's."
-                if workspace.record.exists()
-                else ""
-            )
-            raise InputError(f"{error}\n{kept}{stale}") from None
-        return deliver(flight, detections, scene, owner, proxies, workspace, runner)
+            raise InputError(f"{error}\n{keep_2d_results(flight, found, workspace, runner)}") from None
+        return deliver(flight, found, scene, owner, proxies, workspace, runner)

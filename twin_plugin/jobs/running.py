@@ -2,11 +2,13 @@
 
 import errno
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from schemas.errors import InputError
@@ -27,7 +29,8 @@ def running(workspace: Workspace, progress: Progress) -> Iterator[Runner]:
     """Threads do: the libraries that do the work let go of the interpreter's lock."""
     workers = min(MOST_WORKERS, core_count())
     executor = ThreadPoolExecutor(workers)
-    with workspace.locked(), threadpool_limits(1, "blas"):
+    with workspace.locked(), threadpool_limits(1, "blas"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # photos have a limit of our own
         try:
             yield Runner(executor, workers, progress)
         except OSError as error:

@@ -11,6 +11,7 @@ from twin_plugin.model.geometry import LocalModel
 
 AS_BUILT_SIGMA_M = 0.015  # how far a face is built from its design. All its points share that error
 FACING_COSINE = np.cos(np.radians(35))
+LEVEL_SHARE, LEAST_LEVEL_WEIGHT = 0.2, 0.03
 WHOLE_FACE_SHARE = 0.005  # of the points. A face with fewer counts for less than one observation
 
 
@@ -23,21 +24,26 @@ class Samples:
 
     @classmethod
     def of(cls, mesh: Mesh, count: int) -> "Samples":
-        corners = mesh.vertices[np.random.default_rng(0).choice(mesh.triangles, count)].astype(float)
-        return cls(corners.mean(axis=1), unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])))
+        """Level surfaces get a small share only, or the ground would win by lying on some slab of the model."""
+        rng = np.random.default_rng(0)
+        corners = mesh.vertices[rng.choice(mesh.triangles, 10 * count)].astype(float)
+        normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        level = normals[:, 2] > FACING_COSINE
+        odds = np.clip(LEVEL_SHARE / (1 - LEVEL_SHARE) * (~level).sum() / max(level.sum(), 1), LEAST_LEVEL_WEIGHT, 1)
+        weights = np.where(level, odds, 1)
+        chosen = rng.choice(len(level), count, p=weights / weights.sum())
+        return cls(corners[chosen].mean(axis=1), normals[chosen])
 
     def first(self, count: int) -> "Samples":
         return Samples(self.points_m[:count], self.normals[:count])
 
 
 @dataclass(frozen=True)
-class Fits:
-    """k fits. A pose is seven numbers: a shift in metres, a rotation vector, and the log of a scale."""
-
-    poses: Array  # (k, 7)
-    share: Array  # (k,) of the samples that lie on the model
-    rms_m: Array  # (k,) of those
-    information: Array  # (k, 7, 7) that the surfaces alone give
+class Fit:
+    pose: Array  # (7,) a shift in metres, a rotation vector, and the log of a scale
+    share: float  # of the samples that lie on the model
+    rms_m: float  # of those
+    information: Array  # (7, 7) that the surfaces alone give
 
 
 def linear_of(poses: Array) -> Array:
@@ -59,9 +65,14 @@ def face_weights(hosts: Array, normals: Array, weights: Array) -> Array:
     return weights / np.maximum(sizes, max(8.0, WHOLE_FACE_SHARE * faces.shape[1]))
 
 
-def fit_surfaces(model: LocalModel, samples: Samples, poses: Array, prior_sigmas: Array, reaches_m: Array) -> Fits:
-    """One Gauss-Newton step for each reach, beyond which a point is not the model's. The prior is round no motion."""
-    prior = np.diag(prior_sigmas**-2.0)
+def fit_surfaces(
+    model: LocalModel, samples: Samples, starts: Array, prior_sigmas: Array, reaches_m: Array
+) -> list[Fit]:
+    """A fit from each of (k, 7) starts and with its prior round it, the largest share first.
+
+    There is one Gauss-Newton step for each reach, beyond which a point is not the model's.
+    """
+    poses, prior = starts, np.diag(prior_sigmas**-2.0)
     for step, reach_m in enumerate([*reaches_m, reaches_m[-1]]):
         points = moved(poses, samples.points_m)
         hits = model.caster.nearest(points)
@@ -76,7 +87,8 @@ def fit_surfaces(model: LocalModel, samples: Samples, poses: Array, prior_sigmas
         information = (slopes * weights[..., None]).swapaxes(1, 2) @ slopes
         if step < len(reaches_m):
             trust = min(1.0, (4 * AS_BUILT_SIGMA_M / reach_m) ** 2)  # while the reach is long, matches are rough
-            gradient = trust * np.einsum("kn,knp->kp", weights * off_m, slopes) + poses @ prior
+            gradient = trust * np.einsum("kn,knp->kp", weights * off_m, slopes) + (poses - starts) @ prior
             poses = poses - np.linalg.solve(trust * information + prior, gradient[..., None])[..., 0]
     rms_m = np.sqrt((on_model * off_m**2).sum(axis=1) / np.maximum(on_model.sum(axis=1), 1))
-    return Fits(poses, on_model.mean(axis=1), rms_m, information)
+    fits = map(Fit, poses, on_model.mean(axis=1).tolist(), rms_m.tolist(), information)
+    return sorted(fits, key=lambda fit: -fit.share)

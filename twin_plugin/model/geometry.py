@@ -28,6 +28,7 @@ class ModelGeometry:
     triangles: Array  # (m, 3), anticlockwise from outside
     host_of: Array  # (m,) indices into `hosts`
     two_sided: Array  # (m,) for the triangles of open shells, which have no outside
+    bodiless: list[str]  # the elements that should have had a body
 
     def distance_across_m(self, point_m: Array) -> float:
         """From a point to the model's bounding box, in plan."""
@@ -78,9 +79,8 @@ def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
     settings = ifcopenshell.geom.settings()
     settings.set("use-world-coords", True)
     settings.set("mesher-linear-deflection", CHORD_ERROR_M)
-    elements = [
-        e for e in source.parsed.by_type("IfcElement") if e.Representation and not any(map(e.is_a, NOT_PHYSICAL))
-    ]
+    physical = [element for element in source.parsed.by_type("IfcElement") if not any(map(element.is_a, NOT_PHYSICAL))]
+    elements = [element for element in physical if element.Representation]
     shapes = ifcopenshell.geom.iterate(settings, source.parsed, workers, include=elements) if elements else ()
     with native_output_discarded():
         bodies = {
@@ -104,5 +104,8 @@ def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
         triangles.append(wound + start)
         is_open.append(shell_is_open)
         start += len(points)
+    bodiless = [e.Name or e.GlobalId for e in physical if e.id() not in bodies and not e.IsDecomposedBy]
     host_of = np.repeat(np.arange(len(hosts)), [len(faces) for faces in triangles])
-    return ModelGeometry(hosts, np.vstack(vertices), np.vstack(triangles), host_of, np.array(is_open)[host_of])
+    return ModelGeometry(
+        hosts, np.vstack(vertices), np.vstack(triangles), host_of, np.array(is_open)[host_of], bodiless
+    )

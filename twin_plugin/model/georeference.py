@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import ifcopenshell.util.geolocation
 import ifcopenshell.util.unit
@@ -42,13 +43,17 @@ def projected_crs(*names: str | None) -> CRS | None:
     return None
 
 
+def stated_crs(source: IfcSource) -> dict[str, Any]:
+    return ifcopenshell.util.geolocation.get_crs(source.parsed) or {}
+
+
 def georeference_of(source: IfcSource) -> Georeference | None:
     """None without a map conversion to a CRS that is known."""
     model = source.parsed
     conversion = ifcopenshell.util.geolocation.get_helmert_transformation_parameters(model)
-    stated = ifcopenshell.util.geolocation.get_crs(model) or {}
+    stated = stated_crs(source)
     crs = projected_crs(stated.get("Name"), stated.get("Description"))
-    if conversion is None or crs is None or not (conversion.e or conversion.n):
+    if conversion is None or crs is None:
         return None
     project_m, name = ifcopenshell.util.unit.calculate_unit_scale(model), crs.to_2d().to_string()
     if hasattr(stated.get("MapUnit"), "is_a"):

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reconstruction.placement.stage import listed
 from schemas.arrays import transformed
 from schemas.control import Control
 from schemas.errors import InputError
 from schemas.geodesy import WGS84, reproject, utm_zone
 from schemas.photos import Flight
 from twin_plugin.model.geometry import ModelGeometry
-from twin_plugin.model.georeference import Georeference
+from twin_plugin.model.georeference import Georeference, stated_crs
 from twin_plugin.model.reading import IfcSource
 
 REMEDY = "Give --control a file of three or more marked points whose first line is 'model', or leave --ifc out."
@@ -25,6 +26,10 @@ class Owner:
     geometry: ModelGeometry
     georeference: Georeference | None
 
+    def notes(self) -> list[str]:
+        names = self.geometry.bodiless
+        return [f"No crack can lie on {listed(names)}: {self.source.path.name} gives no usable body."] if names else []
+
 
 def check_placeable(owner: Owner, flight: Flight, control: Control | None) -> None:
     """Refuse, before any long work, what could never be placed in the model."""
@@ -34,7 +39,9 @@ def check_placeable(owner: Owner, flight: Flight, control: Control | None) -> No
     if control and control.kind == "model":
         where = np.median([point.position for point in control.points], axis=0)
     elif owner.georeference is None:
-        raise InputError(f"{path} has no map conversion to a known CRS, so the photos cannot be placed in it. {REMEDY}")
+        name = stated_crs(owner.source).get("Name")
+        cause = f"no usable map conversion to '{name}' (it needs an EPSG code)" if name else "no map conversion"
+        raise InputError(f"{path} has {cause}, so the photos cannot be placed in it. {REMEDY}")
     elif control or len(fixes) >= 2:
         degrees = np.array([(fix.longitude_deg, fix.latitude_deg, fix.height_m) for fix in fixes])
         if control and control.crs:

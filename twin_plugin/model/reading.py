@@ -54,16 +54,22 @@ def parse(path: Path, content: bytes) -> IfcSource:
     # The parser drops characters beyond ASCII and knows IFC4X3 by its full name only. Neither change is written back.
     text = content[content.index(b"ISO-10303-21") :].decode(errors="replace")
     text = re.sub(r"[^\x00-\x7f]+", lambda run: f"\\X2\\{run[0].encode('utf-16-be').hex().upper()}\\X0\\", text)
-    text = re.sub(r"(FILE_SCHEMA\s*\(\s*\(\s*')IFC4X3'", r"\1IFC4X3_ADD2'", text, count=1, flags=re.IGNORECASE)
+    text = re.sub(
+        r"(FILE_SCHEMA\s*\(\s*\(\s*')IFC4X3(_ADD1|_TC1)?'", r"\1IFC4X3_ADD2'", text, count=1, flags=re.IGNORECASE
+    )
     try:
         parsed = ifcopenshell.file.from_string(text)
         schema, projects = parsed.schema, parsed.by_type("IfcProject")
     except (ifcopenshell.Error, RuntimeError) as error:
-        raise InputError(f"{path} cannot be read ({error}). Export it as {', '.join(SCHEMAS)}.") from None
+        stated = re.search(r"FILE_SCHEMA\W+(\w+)", text)
+        cause = f"{error}; its schema is {stated[1] if stated else 'not stated'}"
+        raise InputError(f"{path} cannot be read ({cause}). Export it as one of {', '.join(SCHEMAS)}.") from None
     if schema not in SCHEMAS:
         raise InputError(f"{path} has the schema {schema}. Export it as one of {', '.join(SCHEMAS)}.")
     if not projects:
         raise InputError(f"{path} has no IfcProject, so its units are unknown: {EXPORT_AGAIN}")
+    if nameless := next((product for product in parsed.by_type("IfcProduct") if not product.GlobalId), None):
+        raise InputError(f"{path}: #{nameless.id()} has no GlobalId, which every element needs. Export it again.")
     return IfcSource(path, content, parsed)
 
 
