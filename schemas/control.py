@@ -23,6 +23,7 @@ MAX_BYTES = 10_000_000  # about 100,000 marks
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ROW_FORM = "x y z pixel_x pixel_y photo [name]"
 ODM_UTM = re.compile(r"WGS ?84\W+UTM\W*(?:zone\W*)?(\d{1,2})\s*([NS])", re.IGNORECASE)
+COMMENT = re.compile(r'[\s"]*#(?!N/A|[A-Z/0]+[!?])')  # a spreadsheet's #REF! in the first column is none
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
 
 
@@ -66,7 +67,7 @@ def coordinate_system(line: str) -> str | None:
 
 
 def cells_of(line: str) -> list[str]:
-    """A row's cells, by the first separator that makes it start with five numbers. Empty if none does."""
+    """A row's cells, by the first separator that makes it start with five numbers and a name. Empty if none does."""
     for separators in ("\t", ";", "|", " \t", ",", ", \t;"):
         lexer = shlex.shlex(line, posix=True)
         lexer.whitespace, lexer.whitespace_split, lexer.commenters = separators, True, ""
@@ -75,7 +76,7 @@ def cells_of(line: str) -> list[str]:
             cells = [cell.strip() for cell in lexer if cell.strip()]
         except ValueError:
             continue
-        if len(cells) >= 6 and all(map(NUMBER.fullmatch, cells[:5])):
+        if len(cells) >= 6 and all(map(NUMBER.fullmatch, cells[:5])) and not NUMBER.fullmatch(cells[5]):
             return cells
     return []
 
@@ -115,7 +116,7 @@ def read_rows(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
     for number, line in enumerate(
         str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best() or "").splitlines(), start=1
     ):
-        if line.lstrip(' \t"').startswith("#"):
+        if COMMENT.match(line):
             continue
         if cells := cells_of(line):
             rows.append((number, cells))

@@ -70,6 +70,8 @@ def test_rows_that_cannot_be_used_are_named(tmp_path):
         (text_of() + "1 2 nan 4 5 a.JPG\n", "line 8, cannot be read"),
         (text_of(head="model\nO.5 2 3 4 5 a.JPG\n"), "line 2, cannot be read"),
         (text_of() + text_of(head="EPSG:25832\n"), "line 8, names EPSG:25832"),
+        (text_of() + "1,5;2,5;3,5;1.209,46;5,5;a.JPG\n", "line 8, cannot be read"),
+        (text_of() + "#REF! 2 3 4 5 a.JPG\n", "line 8, cannot be read"),
         ("model\n1 2 3 4 5 a.JPG\n", "3 are needed"),
     ],
 )

@@ -106,7 +106,7 @@ def read_photo(file: tuple[str, Path]) -> Photo | str:
             image.load()  # only decoding to the end shows that a file is whole
             orientation = orientation_of(image)
     except UnidentifiedImageError:
-        return "not a JPEG, PNG, TIFF, HEIC, WebP or BMP photo"
+        return "not a JPEG, PNG, TIFF, HEIC, WebP or BMP photo, or a damaged one"
     except Image.DecompressionBombError:
         return TOO_LARGE
     except PermissionError:

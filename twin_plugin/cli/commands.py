@@ -30,7 +30,8 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the 
 
 
 def printable(text: str) -> str:
-    """Names from users' files must not steer the terminal."""
+    """Names from users' files must not steer the terminal, nor fail in its encoding."""
+    text = text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
     return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
 
 
