@@ -60,7 +60,9 @@ def stated(shift_m, source="rtk", turn_deg=0.0, scale=1.0):
     sigma_m, turn_rad, scale_sigma = (0.05, 0.005, 0.002) if source == "rtk" else (3.0, 0.1, 0.1)
     frame = Frame(kind="map", crs=CRS, scale_source=source, scale_sigma=scale_sigma)
     fit = CameraFit(placed=9, reprojection_error_px=0.3, placement_sigma_m=sigma_m)
-    return Placement(Survey(frame=frame, photos=[], camera_fit=fit), MAP_FROM_MODEL @ error, turn_rad)
+    return Placement(
+        Survey(frame=frame, photos=[], camera_fit=fit), MAP_FROM_MODEL @ error, turn_rad, np.array([0, -1.0, 1])
+    )
 
 
 @pytest.mark.parametrize(

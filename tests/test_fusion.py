@@ -67,6 +67,11 @@ def test_a_short_gap_is_bridged_and_a_long_one_is_not(fuse):
     assert len(fuse([shot_of(camera, [true[:200], true[400:]]) for camera in ROWS])) == 2
 
 
+def test_a_crack_that_ends_short_of_another_is_not_joined_to_it(fuse):
+    lines = [np.linspace((0, 0, -0.3), (0, 0, 0.3), 600), crack((0.045, 0), 0, 0.3, seed=1)]
+    assert len(fuse([shot_of(camera, lines) for camera in ROWS])) == 2
+
+
 def test_a_line_that_other_views_deny_is_no_crack(fuse):
     assert fuse([shot_of(ROWS[2], [crack((0, -0.2), 1.5, 0.4)]), *(shot_of(camera, []) for camera in ROWS[3:])]) == []
 

@@ -30,6 +30,7 @@ class Placement:
     survey: Survey
     frame_from_solver: Array  # (4, 4), to whole coordinates
     turn_sigma_rad: float
+    pivot: Array  # (3,) in the solver's frame: the middle of the cameras, round which errors of turn and scale act
 
 
 def listed(names: list[str]) -> str:
@@ -127,4 +128,5 @@ def place(flight: Flight, solution: Solution, control: Control | None) -> Placem
         camera_fit=camera_fit,
         notes=notes,
     )
-    return Placement(survey, matrix, similarity.turn_sigma_rad)
+    pivot = np.mean([camera.centre for camera in solution.cameras.values()], axis=0)
+    return Placement(survey, matrix, similarity.turn_sigma_rad, pivot)

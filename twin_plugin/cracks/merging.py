@@ -8,7 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
-from schemas.arrays import Array, unit
+from schemas.arrays import Array, dot, unit
 from schemas.branching import component_labels, networks, trace_branches, without_spurs
 from schemas.polylines import length_of
 from twin_plugin.cracks.votes import Accepted
@@ -21,7 +21,8 @@ SMALLEST_RING_PX = 60.0  # a smaller ring is two views' lines side by side
 SPUR_PX = 20.0
 FRAGMENT_PX = 15.0  # shorter pieces are dropped before gaps are bridged, so that specks do not chain up
 SHORTEST_CRACK_PX = 50.0
-NEAR_GAP_PX, AIMED_GAP_PX = 20.0, 70.0  # bridged in any direction, and straight ahead
+# A gap is bridged from a loose end: in any direction, straight ahead, or to another end that points back at it.
+NEAR_GAP_PX, AIMED_GAP_PX, FACING_GAP_PX = 12.0, 30.0, 50.0
 AIM_COSINE = np.cos(np.radians(45))
 GAP_SAG = 0.38  # a bridge's middle may lie this share of its length off the mesh: round a corner, not over a hole
 
@@ -93,13 +94,16 @@ def bridges(points: Array, pixel: Array, edges: Array, surface: Raycaster) -> Ar
     """New edges from loose ends to other parts, where a crack was too faint or hidden for a short way."""
     degree, part = np.bincount(edges.ravel(), minlength=len(points)), component_labels(len(points), edges)
     used = np.flatnonzero(degree)
-    tree, gaps = KDTree(points[used]), []
+    tree, gaps, headings = KDTree(points[used]), [], np.zeros_like(points)
     for line in [line for branch in trace_branches(edges) for line in (branch, branch[::-1]) if degree[line[0]] == 1]:
-        end, heading = line[0], unit(points[line[0]] - points[line[:6][-1]])
-        near = used[tree.query_ball_point(points[end], AIMED_GAP_PX * pixel[end])]
+        headings[line[0]] = unit(points[line[0]] - points[line[:6][-1]])
+    for end in np.flatnonzero(degree == 1):
+        near = used[tree.query_ball_point(points[end], FACING_GAP_PX * pixel[end])]
         near = near[part[near] != part[end]]
-        gap = np.linalg.norm(points[near] - points[end], axis=1)
-        fits = (gap < NEAR_GAP_PX * pixel[end]) | ((points[near] - points[end]) @ heading > AIM_COSINE * gap)
+        across = points[near] - points[end]
+        gap = np.linalg.norm(across, axis=1)
+        aimed, facing = across @ headings[end] > AIM_COSINE * gap, -dot(across, headings[near]) > AIM_COSINE * gap
+        fits = gap / pixel[end] < np.select([aimed & facing, aimed], [FACING_GAP_PX, AIMED_GAP_PX], NEAR_GAP_PX)
         if fits.any():
             gaps.append((gap[fits].min(), end, near[fits][gap[fits].argmin()]))
     joined, added = DisjointSet(range(part.max() + 1)), []

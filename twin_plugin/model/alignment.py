@@ -85,14 +85,13 @@ def notes_on(fit: Fit, moved_m: float, on_model_m: float) -> Iterator[str]:
 def align(owner: Owner, placement: Placement, mesh: Mesh) -> Alignment:
     """`mesh` is in the solver's frame."""
     frame, stated = placement.survey.frame, placement.frame_from_solver
-    middle = np.median(mesh.vertices, axis=0).astype(float)
     if frame.kind == "map" and frame.crs and owner.georeference:
-        stated = owner.georeference.model_from(frame.crs, transformed(stated, middle)) @ stated
+        stated = owner.georeference.model_from(frame.crs, transformed(stated, placement.pivot)) @ stated
     elif frame.kind != "model":
         raise InputError(
             f"The GPS positions are too close or too straight to place the photos in {owner.source.path}. {REMEDY}"
         )
-    model = LocalModel(owner.geometry, transformed(stated, middle))
+    model = LocalModel(owner.geometry, transformed(stated, placement.pivot))
     centred = affine(np.eye(3), -model.origin_m) @ stated
     mesh = mesh.moved(centred)
     samples, on_model_m = Samples.of(mesh, SAMPLES), float(np.hypot(ON_MODEL_M, mesh.spacing / 2))

@@ -10,6 +10,7 @@ from schemas.mesh import Mesh
 from twin_plugin.model.geometry import LocalModel
 
 AS_BUILT_SIGMA_M = 0.015  # how far a face is built from its design. All its points share that error
+FLATNESS_SIGMA_M = 0.003  # how far it is out of flat or out of plumb
 FACING_COSINE = np.cos(np.radians(35))
 LEVEL_SHARE, LEAST_LEVEL_WEIGHT = 0.2, 0.03
 WHOLE_FACE_SHARE = 0.005  # of the points. A face with fewer counts for less than one observation
@@ -17,7 +18,7 @@ WHOLE_FACE_SHARE = 0.005  # of the points. A face with fewer counts for less tha
 
 @dataclass(frozen=True)
 class Samples:
-    """Points of the photographed surface round their own middle, with outward normals: both (n, 3)."""
+    """Points of the photographed surface less the pivot of the fit, with outward normals: both (n, 3)."""
 
     points_m: Array
     normals: Array
@@ -56,13 +57,24 @@ def moved(poses: Array, points_m: Array) -> Array:
     return points_m @ linear_of(poses).swapaxes(1, 2) + poses[:, None, :3]
 
 
-def face_weights(hosts: Array, normals: Array, weights: Array) -> Array:
-    """(k, n) weights by which each face counts once, however large, so that a small end face still stops a slide."""
+def faces_of(hosts: Array, normals: Array) -> Array:
+    """(k, n) numbers that are equal for the points of one fit that lie on one face of one element."""
     direction = np.rint(1.4 * normals + 1).astype(int).clip(0, 2) @ (1, 3, 9)
     faces = (hosts.astype(np.int64) * 27 + direction) * len(hosts) + np.arange(len(hosts))[:, None]
-    face = np.unique(faces, return_inverse=True)[1].reshape(faces.shape)
-    sizes = np.bincount(face.ravel(), weights.ravel())[face]
-    return weights / np.maximum(sizes, max(8.0, WHOLE_FACE_SHARE * faces.shape[1]))
+    return np.unique(faces, return_inverse=True)[1].reshape(faces.shape)
+
+
+def whitened(face: Array, weights: Array, rows: Array) -> Array:
+    """(k, n, c) rows of a least-squares problem, in units of their error.
+
+    Each face counts once, however large, so that a small end face still stops a slide. What its points share errs
+    as the face's place does, and the rest as its flatness does.
+    """
+    sizes = np.bincount(face.ravel(), weights.ravel())[face][..., None]
+    sums = [np.bincount(face.ravel(), (weights * column).ravel())[face] for column in np.moveaxis(rows, -1, 0)]
+    shared = np.stack(sums, axis=-1) / np.maximum(sizes, 1e-9)
+    share = weights[..., None] / np.maximum(sizes, max(8.0, WHOLE_FACE_SHARE * face.shape[1]))
+    return np.sqrt(share) * (shared / AS_BUILT_SIGMA_M + (rows - shared) / FLATNESS_SIGMA_M)
 
 
 def fit_surfaces(
@@ -79,15 +91,14 @@ def fit_surfaces(
         faces = model.facing(hits, unit(samples.normals @ linear_of(poses).swapaxes(1, 2))) > FACING_COSINE
         on_model, off_m = faces & (hits.distance < reach_m), dot(points - hits.points, hits.normals)
         tukey = on_model * (1 - (hits.distance / reach_m) ** 2) ** 2
-        weights = face_weights(model.geometry.host_of[hits.triangles], hits.normals, tukey) / AS_BUILT_SIGMA_M**2
         arms = points - poses[:, None, :3]
-        slopes = np.concatenate(
-            [hits.normals, np.cross(arms, hits.normals), dot(arms, hits.normals)[..., None]], axis=2
-        )
-        information = (slopes * weights[..., None]).swapaxes(1, 2) @ slopes
+        rows = np.dstack([hits.normals, np.cross(arms, hits.normals), dot(arms, hits.normals), off_m])
+        rows = whitened(faces_of(model.geometry.host_of[hits.triangles], hits.normals), tukey, rows)
+        normal_equations = rows[..., :7].swapaxes(1, 2) @ rows
+        information = normal_equations[..., :7]
         if step < len(reaches_m):
             trust = min(1.0, (4 * AS_BUILT_SIGMA_M / reach_m) ** 2)  # while the reach is long, matches are rough
-            gradient = trust * np.einsum("kn,knp->kp", weights * off_m, slopes) + (poses - starts) @ prior
+            gradient = trust * normal_equations[..., 7] + (poses - starts) @ prior
             poses = poses - np.linalg.solve(trust * information + prior, gradient[..., None])[..., 0]
     rms_m = np.sqrt((on_model * off_m**2).sum(axis=1) / np.maximum(on_model.sum(axis=1), 1))
     fits = map(Fit, poses, on_model.mean(axis=1).tolist(), rms_m.tolist(), information)

@@ -55,13 +55,14 @@ def search(model: LocalModel, samples: Samples, stated_sigmas: Array, on_model_m
     best, *others = fit_surfaces(model, samples, np.array(poses), sigmas, np.geomspace(8 * on_model_m, on_model_m, 10))
 
     rivals = [fit for fit in others if apart_m(fit.pose, best.pose, samples) > SAME_PLACE_M]
-    variances = np.diag(np.linalg.inv(best.information + np.diag(sigmas**-2.0)))
-    size_m = float(np.linalg.norm(samples.points_m, axis=1).mean())
+    covariance = np.linalg.inv(best.information + np.diag(sigmas**-2.0))
+    variances, axes = np.linalg.eigh(covariance)
+    slides_m = [apart_m(best.pose + axis, best.pose, samples) for axis in (axes * np.sqrt(variances.clip(0))).T]
     fault = None
     if best.share < LEAST_SHARE:
         fault = "no part of the photographed surface matches it"
     elif any(rival.share * CLEARLY_BETTER > best.share for rival in rivals):
         fault = "the photographed surface fits it in more than one place"
-    elif np.sqrt(variances @ np.r_[np.ones(3), np.full(4, size_m**2)]) > SLIDE_M:
+    elif np.linalg.norm(slides_m) > SLIDE_M:
         fault = "the photographed surface could slide along it"
-    return Found(best, fault, np.sqrt(variances))
+    return Found(best, fault, np.sqrt(np.diag(covariance)))
