@@ -10,7 +10,7 @@ from schemas.polylines import resampled, smoothed
 
 # A crack is followed down to the weak probability if it reaches the strong one somewhere. These three were
 # chosen on the validation splits, by benchmarks/thresholds.py.
-WEAK, STRONG = 0.3, 0.96
+WEAK, STRONG = 0.3, 0.985
 SHORTEST_CRACK_PX = 40
 PINHOLE_PX = 40  # a smaller hole in the mask would put a ring into the centre line
 SPUR_PX = 8  # a side branch must reach this far beyond the mask's edge
