@@ -1,5 +1,6 @@
 """`overlays/`: each photo with its cracks outlined, so that the crack itself stays in sight."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -83,7 +84,7 @@ def write_overlay(workspace: Workspace, photo: Photo, outlines: Sequence[Outline
         workspace.overlay(photo.name).unlink(missing_ok=True)
         return
     pixels = read_pixels(photo.path)
-    pen_px = max(1, round(max(pixels.shape) / 1500))
+    pen_px = math.ceil(max(pixels.shape) / 1400)
     for outline in outlines:
         draw_outline(pixels, outline, pen_px)
     for outline in (outline for outline in outlines if outline.label):
