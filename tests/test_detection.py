@@ -54,7 +54,7 @@ def test_no_width_where_there_is_nothing_to_measure():
 def test_a_fork_is_one_crack_of_three_branches_and_a_speck_is_none():
     probability = np.zeros((200, 200), np.uint8)
     for end in ((100, 190), (30, 20), (170, 20)):
-        cv2.line(probability, (100, 100), end, 250, 5)
+        cv2.line(probability, (100, 100), end, 255, 5)
     cv2.circle(probability, (20, 170), 4, 255, -1)
     cv2.line(probability, (180, 100), (180, 190), 130, 5)  # never sure enough
     [branches] = centre_lines(crack_mask(probability))

@@ -52,6 +52,13 @@ def test_up_comes_from_how_the_photos_were_held():
     assert up_direction({name: stated_photo(name) for name in cameras}, cameras).source @ SOLVED_UP.source > 0.999
 
 
+def test_photos_that_look_down_from_a_kite_are_not_taken_for_looking_up():
+    cameras = {
+        str(n): camera_at((0, 0, 20), (3 * np.sin(n / 4), 3 * np.cos(n / 4), 0), orientation=3) for n in range(6)
+    }
+    assert up_direction({name: stated_photo(name) for name in cameras}, cameras).source @ UP > 0.99
+
+
 def located(sigma_m, gimbal=NORTHWARD):
     noise_m = np.random.default_rng(0).normal(0, 0.4 * sigma_m, (len(STRIP), 3))
     degrees = reproject(np.array([camera.centre for camera in STRIP.values()]) + ON_MAP + noise_m, "EPSG:32632", WGS84)

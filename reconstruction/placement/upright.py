@@ -52,7 +52,8 @@ def up_direction(photos: Mapping[str, Photo], cameras: Mapping[str, Camera]) -> 
     # People tilt a camera up and down but keep its horizon level, so up is square to the photos' x axes.
     right, down, forward = np.array([displayed_axes(camera) for camera in cameras.values()]).swapaxes(0, 1)
     up = np.linalg.eigh(right.T @ right + TOP_IS_UP_WEIGHT * (forward.T @ forward - down.T @ down))[1][:, 0]
-    return Direction(up if up @ (down + 0.2 * forward).sum(axis=0) < 0 else -up, UP, HELD_SIGMA_RAD)
+    below = max(down.mean(axis=0), forward.mean(axis=0) / 2, key=lambda axis: abs(axis @ up))  # or they looked down
+    return Direction(up if up @ below < 0 else -up, UP, HELD_SIGMA_RAD)
 
 
 def north_direction(photos: Mapping[str, Photo], cameras: Mapping[str, Camera]) -> Direction | None:
