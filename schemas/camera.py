@@ -44,6 +44,11 @@ class Camera:
         corners_px = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * self.size_px
         return self.normalised(np.vstack([np.linspace(*side, BORDER_SAMPLES) for side in pairwise(corners_px)]))
 
+    @cached_property
+    def border_rays(self) -> Array:
+        """(n, 3) directions in the world round the photo's edge, at a depth of one."""
+        return np.column_stack([self.border, np.ones(len(self.border))]) @ self.rotation
+
     def normalised(self, points_px: Array) -> Array:
         """(n, 2) x / z and y / z of the rays through displayed pixels."""
         stored_px = transformed(np.linalg.inv(self.displayed_from_stored), points_px).reshape(-1, 1, 2)

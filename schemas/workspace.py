@@ -148,13 +148,10 @@ class Workspace:
 
     def receipt(self, output: Path, content: Path) -> Path:
         """The file whose presence says that we wrote this output. Folders of pictures are known by name alone."""
-        files = (
-            []
-            if output in (self.masks, self.overlays)
-            else sorted(content.rglob("*"))
-            if content.is_dir()
-            else [content]
-        )
+        if output in (self.masks, self.overlays):
+            files = []
+        else:
+            files = sorted(content.rglob("*")) if content.is_dir() else [content]
         return self.work / "written" / key_of(output.name, [digest_of(file) for file in files if file.is_file()])
 
     def own(self, path: Path, draft: Path) -> None:

@@ -11,7 +11,7 @@ from scipy.ndimage import map_coordinates, uniform_filter1d
 
 from detection.lines.profiles import find_dips
 from schemas.arrays import Array
-from schemas.polylines import arc_lengths, tangents
+from schemas.polylines import length_of, tangents
 
 HALF_PROFILE = 18  # samples on each side of the centre line
 ALONG_PX = (-2, -1, 0, 1, 2)  # a profile is the mean of these, which calms the grain
@@ -62,7 +62,7 @@ def dips_along(grey: Array, points_px: Array, along: Array, reach: int, widest_p
 
 def read_line(grey: Array, points_px: Array, widest_px: float = np.inf) -> Reading:
     """Measure along (n, 2) points of an (h, w) photo. A dip wider than `widest_px` belongs to something else."""
-    spacing_px = max(arc_lengths(points_px)[-1] / max(len(points_px) - 1, 1), 1e-3)
+    spacing_px = max(length_of(points_px) / max(len(points_px) - 1, 1), 1e-3)
     reach = max(1, round(3 / spacing_px))
     along = tangents(points_px, reach)
     dips = dips_along(grey, points_px, along, reach, widest_px)

@@ -1,4 +1,4 @@
-"""Where the network runs, and in which number format."""
+"""Where the network runs."""
 
 import torch
 

@@ -59,7 +59,8 @@ def quiet_colmap() -> Iterator[None]:
 
 
 def sides_of(photos: Sequence[Photo], stored: Sequence[Path]) -> list[Side]:
-    lenses = {photo.lens: first_lens(photo) for photo in photos}
+    examples = {photo.lens: photo for photo in photos}
+    lenses = {lens: first_lens(photo) for lens, photo in examples.items()}
     for camera_id, lens in enumerate(lenses.values(), start=1):
         lens.camera_id = camera_id
     return [Side(path, lenses[photo.lens]) for photo, path in zip(photos, stored, strict=True)]

@@ -49,10 +49,7 @@ def rectify(view: View, partner: View, wanted: Array) -> Rectified | None:
     along = unit(b.centre - a.centre)
     down = unit(np.cross(a.rotation[2] + b.rotation[2], along))
     rotation, baseline = np.array([along, down, np.cross(along, down)]), float(np.linalg.norm(b.centre - a.centre))
-    borders = [
-        np.column_stack([camera.border, np.ones(len(camera.border))]) @ camera.rotation @ rotation.T
-        for camera in (a, b)
-    ]
+    borders = [camera.border_rays @ rotation.T for camera in (a, b)]
     if min(unit(border)[:, 2].min() for border in borders) < 0.05:
         return None
     own, other = (np.clip(border[:, :2] / border[:, 2:], -WIDEST_TANGENT, WIDEST_TANGENT) for border in borders)

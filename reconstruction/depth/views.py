@@ -1,4 +1,4 @@
-"""What depth is computed on: each photo's undistorted grid, its stereo partners and its range of depth."""
+"""What depth is computed on: each photo's undistorted grid, its sparse points and its neighbours."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -86,9 +86,7 @@ class View:
             borderMode=cv2.BORDER_REPLICATE,
         )
         # The lens model folds back outside the photo, so its true outline is drawn instead of trusting the map.
-        outline_px = grid.project(
-            np.column_stack([camera.border, np.ones(len(camera.border))]) @ camera.rotation + camera.centre
-        )[0]
+        outline_px = grid.project(camera.border_rays + camera.centre)[0]
         inside = cv2.fillPoly(np.zeros(image.shape[:2], np.uint8), [outline_px.round().astype(np.int32)], (1,))
         return cv2.copyTo(image, inside)
 

@@ -14,6 +14,7 @@ from reconstruction.placement.similarity import (
     consistent,
     fit_similarity,
     residuals,
+    understatement,
 )
 from reconstruction.placement.upright import HELD_SIGMA_RAD, levelling
 from schemas.arrays import Array, affine, scale_of, unit
@@ -156,7 +157,7 @@ def fit_to_control(control: Control, cameras: Mapping[str, Camera], up: Directio
             f"{control.file}: the points do not fit the photos ({names[off_m.argmax()]} is {off_m.max():.2f} m off). "
             "Check their coordinates, and that x is easting and y northing."
         )
-    sigma_m *= max(1.0, np.sqrt(((off_m / sigma_m) ** 2).sum() / max(3 * len(source) - 7, 1)))
+    sigma_m *= understatement(off_m, sigma_m)
     similarity = fit_similarity(source, target, sigma_m, [up])
     # Points in one plane with x and y swapped fit perfectly, with the scene upside down.
     if control.kind != "local" and tilt_rad(similarity, up) > np.pi / 4 + 3 * up.sigma_rad:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reconstruction.placement.similarity import Similarity, consistent, fit_similarity, residuals
+from reconstruction.placement.similarity import Similarity, consistent, fit_similarity, residuals, understatement
 from reconstruction.placement.upright import north_direction, up_direction
 from schemas.arrays import Array
 from schemas.camera import Camera
@@ -60,7 +60,7 @@ def fit_to_fixes(photos: Mapping[str, Photo], cameras: Mapping[str, Camera]) -> 
     kept[kept] = consistent(centres[kept], positions_m[kept], noise_m[kept], directions)
     source, target, noise_m = centres[kept], positions_m[kept], noise_m[kept]
     off_m = residuals(fit_similarity(source, target, noise_m, directions), source, target)
-    understated = max(1.0, float(np.sqrt(((off_m / noise_m) ** 2).sum() / max(3 * len(source) - 7, 1))))
+    understated = understatement(off_m, noise_m)
     repeats = 1.0 if rtk else max(1.0, len(source) / INDEPENDENT_FIXES)
     return SatelliteFit(
         crs=crs,

@@ -54,6 +54,11 @@ def residuals(similarity: Similarity, source: Array, target: Array) -> Array:
     return np.linalg.norm(transformed(similarity.matrix, source) - target, axis=1)
 
 
+def understatement(off: Array, sigma: Array) -> float:
+    """How many times larger the errors are than (n,) sigmas say, by a fit's (n,) residuals. Never below one."""
+    return max(1.0, float(np.sqrt(((off / sigma) ** 2).sum() / max(3 * len(off) - 7, 1))))
+
+
 def consistent(source: Array, target: Array, sigma: Array, directions: Sequence[Direction] = ()) -> Array:
     """(n,) flags, false for each point that lies far from where the others agree that it should."""
     kept = np.ones(len(source), bool)

@@ -14,6 +14,7 @@ from schemas.control import Control
 from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame, Survey
 from schemas.geodesy import reproject
+from schemas.notes import listed
 from schemas.photos import Flight, PhotoUse
 
 WORST_SCALE_SIGMA = 0.35  # beyond this, three sigmas reach zero: there is no scale
@@ -31,10 +32,6 @@ class Placement:
     frame_from_solver: Array  # (4, 4), to whole coordinates
     turn_sigma_rad: float
     pivot: Array  # (3,) in the solver's frame: the middle of the cameras, round which errors of turn and scale act
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def photo_uses(flight: Flight, solution: Solution) -> list[PhotoUse]:

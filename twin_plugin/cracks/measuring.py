@@ -71,8 +71,8 @@ def node_widths(accepted: Accepted, node_of: Array, views: Array, scale_sigma: f
 def measure(accepted: Accepted, graph: Graph, names: Sequence[str], scale_sigma: float) -> list[Measured]:
     seen, node_of = accepted.sightings, graph.node_of
     weight = seen.pixel**-2
-    shown = coo_array((np.ones(len(seen)), (node_of, seen.shot)), (len(graph.points), len(names))).tocsr().sign()
-    share = coo_array((weight, (node_of, seen.shot)), shown.shape).tocsr()
+    share = coo_array((weight, (node_of, seen.shot)), (len(graph.points), len(names))).tocsr()
+    shown = share.sign()
     views = share.sum(axis=1) ** 2 / (share * share).sum(axis=1)  # as many equal views would be worth as much
     width, sigma = node_widths(accepted, node_of, views, scale_sigma)
     bound = np.fmax(seen.width + 2 * seen.width_sigma, seen.width_below)

@@ -30,7 +30,6 @@ GAP_SAG = 0.38  # a bridge's middle may lie this share of its length off the mes
 @dataclass(frozen=True)
 class Graph:
     points: Array  # (n, 3)
-    pixel: Array  # (n,)
     node_of: Array  # for each sighting
     cracks: list[list[Array]]  # for each crack, its branches as indices of points
 
@@ -130,4 +129,4 @@ def merge(accepted: Accepted, surface: Raycaster) -> Graph:
     edges = np.vstack([edges, bridges(points, pixel, edges, surface)])
     edges = long_enough(points, pixel, without_spurs(points, edges, SPUR_PX * pixel), SHORTEST_CRACK_PX)
     cracks = sorted(networks(len(points), edges), key=lambda branches: -sum(length_of(points[b]) for b in branches))
-    return Graph(points, pixel, node_of, cracks)
+    return Graph(points, node_of, cracks)

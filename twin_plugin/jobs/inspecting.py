@@ -9,7 +9,7 @@ import numpy as np
 from detection.segmentation.inference import Detector
 from detection.stage import Found
 from reconstruction.cameras.stage import Solution, solve_cameras
-from reconstruction.placement.stage import listed, place
+from reconstruction.placement.stage import place
 from reconstruction.publishing import less_origin, publish
 from reconstruction.surface.stage import Surface, build_surface
 from schemas.arrays import Array
@@ -17,6 +17,7 @@ from schemas.control import Control, read_control
 from schemas.errors import InputError
 from schemas.frame import Survey
 from schemas.inspection import Inspection, ModelFit
+from schemas.notes import listed
 from schemas.photos import Flight, Photo
 from schemas.runner import Progress, Runner
 from schemas.workspace import Workspace, remove
@@ -30,7 +31,7 @@ from twin_plugin.jobs.running import open_flight, running
 from twin_plugin.model.alignment import align
 from twin_plugin.model.geometry import LocalModel, tessellate
 from twin_plugin.model.georeference import georeference_of
-from twin_plugin.model.hosts import Hosting, find_hosts
+from twin_plugin.model.hosts import NO_HOST, find_hosts
 from twin_plugin.model.owner import Owner, check_placeable
 from twin_plugin.model.reading import read_ifc
 from twin_plugin.raycasting import Raycaster
@@ -84,7 +85,7 @@ def deliver(
     shots, surface = shots_of(found.detections, cameras), Raycaster(mesh.vertices, mesh.triangles)
     cracks = fuse_cracks(shots, surface, mesh.spacing, frame.scale_sigma or 0, runner)
     model = LocalModel(owner.geometry, np.array(frame.origin_m)) if owner else None
-    hosted = [(crack, find_hosts(model, crack.lines, mesh.spacing) if model else Hosting([], [])) for crack in cracks]
+    hosted = [(crack, find_hosts(model, crack.lines, mesh.spacing) if model else NO_HOST) for crack in cracks]
     blurred = [shot.name for shot in shots if not shot.sharp]
     notes = [f"No width was taken from {listed(blurred)}: too blurred."] if blurred else []
     survey = scene.survey.model_copy(update={"notes": scene.survey.notes + notes})

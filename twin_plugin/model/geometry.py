@@ -1,4 +1,4 @@
-"""The model's physical elements as triangles, and which of them a point lies on."""
+"""The model's physical elements as triangles."""
 
 import os
 import sys

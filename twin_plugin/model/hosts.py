@@ -24,6 +24,9 @@ class Hosting:
     offsets_m: list[Array]  # for each line, (n,) distances in front of the modelled face, NaN off the model
 
 
+NO_HOST = Hosting([], [])
+
+
 def faces_under(model: LocalModel, line: Line, reach_m: float) -> tuple[Array, Array]:
     """(n,) host indices, -1 for none, and (n,) offsets. The face is the one that an inspector would see."""
     below, nearest = (
@@ -45,7 +48,7 @@ def find_hosts(model: LocalModel, lines: Sequence[Line], voxel_m: float) -> Host
     indices, inverse = np.unique(np.concatenate([hosts for hosts, _ in under]), return_inverse=True)
     shares = np.bincount(inverse, lengths_m) / lengths_m.sum()
     if shares[indices >= 0].sum() < HOSTED_SHARE:
-        return Hosting([], [np.full(len(line.points), np.nan) for line in lines])
+        return NO_HOST
     ranked = sorted(zip(-shares[indices >= 0], indices[indices >= 0], strict=True))
     hosts = [
         model.geometry.hosts[index]

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reconstruction.placement.stage import listed
 from schemas.arrays import transformed
 from schemas.control import Control
 from schemas.errors import InputError
 from schemas.geodesy import WGS84, reproject, utm_zone
+from schemas.notes import listed
 from schemas.photos import Flight
 from twin_plugin.model.geometry import ModelGeometry
 from twin_plugin.model.georeference import Georeference, stated_crs

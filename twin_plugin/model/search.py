@@ -10,7 +10,7 @@ from twin_plugin.model.fitting import Fit, Samples, fit_surfaces, moved
 from twin_plugin.model.geometry import LocalModel
 
 SEARCH_SAMPLES, STARTS, FINALISTS = 300, 512, 8
-WRONG_TURN_RAD = np.radians(40)  # every other start is turned by up to this, as a map conversion may be
+WRONG_TURN_RAD = np.radians(40)  # half of the starts are turned by up to this, as a map conversion may be
 FREE_HEIGHT_M = 100.0  # height datums differ by tens of metres
 LEAST_SHARE = 0.05
 CLEARLY_BETTER = 1.25  # a fit must put this many times more surface on the model than a rival, to beat it

@@ -1,12 +1,14 @@
 """Each crack as an IFC element, with its properties, its hosts, its place in the structure and its photos."""
 
 from collections import defaultdict
+from pathlib import Path
 from urllib.parse import quote
 
 import ifcopenshell.util.element
 
 from schemas.arrays import Array
 from schemas.inspection import Crack, Inspection
+from schemas.workspace import Workspace
 from twin_plugin.exporters.bands import band_of
 from twin_plugin.exporters.ifc.additions import Additions, Entity
 from twin_plugin.exporters.ifc.shapes import Shapes
@@ -89,7 +91,7 @@ def add_cracks(new: Additions, shapes: Shapes, inspection: Inspection, less_m: A
             "IfcRelContainedInSpatialStructure", f"{visit} {place.id()}", RelatingStructure=place, RelatedElements=own
         )
     for photo, own in shown.items():
-        location = quote(f"overlays/{photo}.jpg")
+        location = quote(Workspace(Path()).overlay(photo).as_posix())
         fits = len(location) <= LONGEST_LABEL or not new.is_2x3
         document = new.add("IfcDocumentReference", location if fits else None, Name=photo[-LONGEST_LABEL:])
         new.rooted("IfcRelAssociatesDocument", f"{visit} {photo}", RelatingDocument=document, RelatedObjects=own)
