@@ -1,5 +1,6 @@
 """The 2D stage: photos to masks and `detections.json`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,8 @@ import cv2
 import numpy as np
 
 from detection.lines.blur import blur_of
-from detection.lines.centre_lines import centre_lines, crack_mask
+from detection.lines.centre_lines import Trace, cracks_in
+from detection.lines.confidence import Calibration
 from detection.lines.widths import read_line
 from detection.segmentation.inference import Detector
 from schemas.arrays import Array
@@ -18,50 +20,36 @@ from schemas.record import nullable
 from schemas.runner import Runner
 from schemas.workspace import Workspace, key_of
 
-VERSION = 1
+VERSION = 2
+NARROWEST_MASK_PX = 8
 MASK_SLACK = (1.5, 4.0)  # a dip may be this many times, and then this many pixels, wider than its mask
 
 
-@dataclass(frozen=True)
-class Segmented:
-    """One photo's (h, w) images."""
+# Called with each photo's cracks and, if they were decoded for this, its pixels, which it may draw on.
+OnPhoto = Callable[[Photo, PhotoCracks, Array | None], None]
 
-    grey: Array
-    probability: Array
-    mask: Array
 
-    def at(self, image: Array, points_px: Array) -> Array:
-        columns, rows = np.clip(points_px.astype(int), 0, np.array(image.shape[::-1]) - 1).T
-        return image[rows, columns]
+def measured(grey: Array, points_px: Array, mask_width_px: float, mm_per_px: float | None) -> Branch2D:
+    reading = read_line(grey, points_px, MASK_SLACK[0] * mask_width_px + MASK_SLACK[1])
+    bounds_px = reading.below_px[np.isfinite(reading.below_px)]
+    return Branch2D(
+        points_px=np.clip(reading.points_px, 0, grey.shape[::-1]).round(2).tolist(),
+        width_px=nullable(reading.width_px, 2),
+        width_sigma_px=nullable(reading.sigma_px, 2),
+        width_below_px=round(float(np.quantile(bounds_px, 0.9)), 2) if len(bounds_px) else None,
+        width_mm=nullable(reading.width_px * mm_per_px, 3) if mm_per_px else None,
+        width_sigma_mm=nullable(reading.sigma_px * mm_per_px, 3) if mm_per_px else None,
+    )
 
-    def mask_width_px(self, points_px: Array) -> float:
-        """Along a line, where its mask is widest."""
-        for reach_px in (4, 8, 16, 32, 64):
-            ring = [points_px + reach_px * np.array(step) for step in ((1, 0), (0, 1), (-1, 0), (0, -1))]
-            if not np.all([self.at(self.mask, points) for points in ring], axis=0).any():
-                return 2.0 * reach_px
-        return np.inf
 
-    def branch(self, points_px: Array, mm_per_px: float | None) -> Branch2D:
-        reading = read_line(self.grey, points_px, MASK_SLACK[0] * self.mask_width_px(points_px) + MASK_SLACK[1])
-        bounds_px = reading.below_px[np.isfinite(reading.below_px)]
-        return Branch2D(
-            points_px=np.clip(reading.points_px, 0, self.grey.shape[::-1]).round(2).tolist(),
-            width_px=nullable(reading.width_px, 2),
-            width_sigma_px=nullable(reading.sigma_px, 2),
-            width_below_px=round(float(np.quantile(bounds_px, 0.9)), 2) if len(bounds_px) else None,
-            width_mm=nullable(reading.width_px * mm_per_px, 3) if mm_per_px else None,
-            width_sigma_mm=nullable(reading.sigma_px * mm_per_px, 3) if mm_per_px else None,
-        )
-
-    def cracks(self, mm_per_px: float | None) -> list[Crack2D]:
-        return [
-            Crack2D(
-                confidence=round(float(self.at(self.probability, np.vstack(branches)).mean()) / 255, 3),
-                branches=[self.branch(points_px, mm_per_px) for points_px in branches],
-            )
-            for branches in centre_lines(self.mask)
-        ]
+def crack_of(trace: Trace, grey: Array, calibration: Calibration, mm_per_px: float | None) -> Crack2D:
+    return Crack2D(
+        confidence=round(float(calibration.confidence(trace.traits)), 3),
+        branches=[
+            measured(grey, points_px, max(NARROWEST_MASK_PX, 2.5 * half_widths_px.max()), mm_per_px)
+            for points_px, half_widths_px in zip(trace.lines_px(), trace.half_widths_px, strict=True)
+        ],
+    )
 
 
 @dataclass(frozen=True)
@@ -81,24 +69,49 @@ def detection_key(photo: Photo, detector: Detector, mm_per_px: float | None) -> 
     return key_of(VERSION, photo.digest, detector.digest, mm_per_px)
 
 
-def detect_photo(workspace: Workspace, detector: Detector, mm_per_px: float | None, photo: Photo) -> PhotoCracks:
+def stored_for(workspace: Workspace, detector: Detector, mm_per_px: float | None, photo: Photo) -> list[Path]:
+    """Where its mask and its cracks are kept."""
     key = detection_key(photo, detector, mm_per_px)
-    stored_mask, stored_cracks = (workspace.result("detections", key, suffix) for suffix in (".png", ".json"))
-    if not (stored_mask.exists() and stored_cracks.exists()):
+    return [workspace.result("detections", key, suffix) for suffix in (".png", ".json")]
+
+
+def is_detected(workspace: Workspace, detector: Detector, mm_per_px: float | None, photo: Photo) -> bool:
+    return all(path.exists() for path in stored_for(workspace, detector, mm_per_px, photo))
+
+
+def detect_photo(
+    workspace: Workspace, detector: Detector, mm_per_px: float | None, on_photo: OnPhoto | None, photo: Photo
+) -> PhotoCracks:
+    (stored_mask, stored_cracks), pixels = stored_for(workspace, detector, mm_per_px, photo), None
+    if is_detected(workspace, detector, mm_per_px, photo):
+        found = PhotoCracks.model_validate_json(stored_cracks.read_bytes()).model_copy(update={"name": photo.name})
+    else:
         pixels = read_pixels(photo.path)
-        probability = detector.probability(pixels)
-        segmented = Segmented(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), probability, crack_mask(probability))
-        found = PhotoCracks(name=photo.name, blur_px=blur_of(segmented.grey), cracks=segmented.cracks(mm_per_px))
-        workspace.write(stored_mask, cv2.imencode(".png", 255 * segmented.mask)[1].tobytes())
+        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        traces, mask = cracks_in(detector.evidence(pixels, grey), detector.calibration)
+        cracks = [crack_of(trace, grey, detector.calibration, mm_per_px) for trace in traces]
+        found = PhotoCracks(name=photo.name, blur_px=blur_of(grey), cracks=cracks)
+        workspace.write(
+            stored_mask, cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].tobytes()
+        )
         workspace.write(stored_cracks, found.model_dump_json().encode())
-    return PhotoCracks.model_validate_json(stored_cracks.read_bytes()).model_copy(update={"name": photo.name})
+    if on_photo:
+        on_photo(photo, found, pixels)
+    return found
 
 
 def detect_flight(
-    flight: Flight, workspace: Workspace, detector: Detector, runner: Runner, mm_per_px: float | None = None
+    flight: Flight,
+    workspace: Workspace,
+    detector: Detector,
+    runner: Runner,
+    mm_per_px: float | None = None,
+    on_photo: OnPhoto | None = None,
 ) -> Found:
     """Photos that an earlier run finished are not done again."""
-    photos = runner.map("Finding cracks", partial(detect_photo, workspace, detector, mm_per_px), flight.photos)
+    photos = runner.map(
+        "Finding cracks", partial(detect_photo, workspace, detector, mm_per_px, on_photo), flight.photos
+    )
     keys = {photo.name: detection_key(photo, detector, mm_per_px) for photo in flight.photos}
     workspace.keep_only("detections", keys.values())
     masks = {name: workspace.result("detections", key, ".png") for name, key in keys.items()}

@@ -1,8 +1,8 @@
 """Graphs of points, as (m, 2) edges between indices, and the branches that they fall into."""
 
 from collections import defaultdict
-from itertools import pairwise
 
+import numba
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -13,26 +13,38 @@ from schemas.polylines import length_of
 PRUNING_ROUNDS = 2  # the second takes the stumps that forked spurs leave; more would eat real ends
 
 
+@numba.njit(cache=True, nogil=True)
+def walk(edges: Array, ends: Array, first_end: Array, starts: Array) -> tuple[Array, Array]:
+    """All branches in a row, and where each stops. `ends` lists the edges' ends by point, each from its `first_end`."""
+    path, stops = np.empty(2 * len(edges), np.int64), np.empty(len(edges), np.int64)
+    walked, length, count = np.zeros(len(edges), np.bool_), 0, 0
+    for start in starts:
+        for end in ends[first_end[start] : first_end[start + 1]]:
+            if walked[end // 2]:
+                continue
+            path[length] = start
+            while not walked[end // 2]:
+                walked[end // 2], length = True, length + 1
+                at = path[length] = edges[end // 2, 1 - end % 2]
+                if first_end[at + 1] - first_end[at] == 2:
+                    end = ends[first_end[at] + walked[ends[first_end[at]] // 2]]
+            stops[count], length, count = length + 1, length + 1, count + 1
+    return path[:length], stops[:count]
+
+
 def trace_branches(edges: Array) -> list[Array]:
     """The paths between ends and forks, which hold each edge once. A ring starts and ends at one point."""
-    unwalked: dict[int, list[int]] = defaultdict(list)
-    for first, second in edges.tolist():
-        unwalked[first].append(second)
-        unwalked[second].append(first)
-    stops = {node for node, neighbours in unwalked.items() if len(neighbours) != 2}
-    branches = []
-    for start in [*sorted(stops), *unwalked]:
-        while unwalked[start]:
-            path = [start]
-            while len(path) == 1 or (path[-1] not in stops and path[-1] != start):
-                path.append(unwalked[path[-1]].pop())
-                unwalked[path[-1]].remove(path[-2])
-            branches.append(np.array(path))
-    return branches
+    edges = np.ascontiguousarray(edges, np.int64)
+    degree = np.bincount(edges.ravel())
+    ends, starts = np.argsort(edges.ravel(), kind="stable"), np.argsort(degree == 2, kind="stable")
+    path, stops = walk(edges, ends, np.r_[0, degree.cumsum()], starts)
+    return np.split(path, stops)[:-1]
 
 
 def edges_of(branches: list[Array]) -> Array:
-    return np.array([pair for branch in branches for pair in pairwise(branch.tolist())], int).reshape(-1, 2)
+    if not branches:
+        return np.empty((0, 2), int)
+    return np.column_stack([np.concatenate([branch[side] for branch in branches]) for side in np.s_[:-1, 1:]])
 
 
 def without_spurs(points: Array, edges: Array, shortest: Array) -> Array:

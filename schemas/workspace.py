@@ -80,6 +80,26 @@ class Workspace:
         return self.root / "overlays"
 
     @property
+    def trained_model(self) -> Path:
+        return self.root / "model.safetensors"
+
+    @property
+    def evaluation(self) -> Path:
+        return self.root / "evaluation.json"
+
+    @property
+    def precision_recall(self) -> Path:
+        return self.root / "precision_recall.png"
+
+    @property
+    def worst_cases(self) -> Path:
+        return self.root / "worst_cases.jpg"
+
+    @property
+    def evaluation_outputs(self) -> tuple[Path, ...]:
+        return self.evaluation, self.precision_recall, self.worst_cases
+
+    @property
     def demo_flight(self) -> Path:
         return self.root / "flight"
 

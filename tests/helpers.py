@@ -4,14 +4,11 @@ import json
 import subprocess
 import sys
 
-import cv2
 import ifcopenshell
 import ifcopenshell.validate
 import numpy as np
-from PIL import Image
 from scipy.spatial import KDTree
 
-from detection.drawing import draw_line
 from schemas.arrays import affine, unit
 from schemas.camera import Camera
 from schemas.photos import Photo, find_photo_files, read_flight
@@ -26,25 +23,6 @@ def cracktwin(*arguments):
 
 def flight_of(folder, runner):
     return read_flight(str(folder), find_photo_files([folder]), runner)
-
-
-def concrete(height, width, seed=0, contrast=5.0):
-    grain = cv2.GaussianBlur(np.random.default_rng(seed).standard_normal((height, width)), (0, 0), 1.0)
-    return 160 + contrast * grain / grain.std()
-
-
-def with_line(grey, points_px, width_px, depth=0.9, blur_px=0.7):
-    """uint8 RGB with a dark line of known width."""
-    cover = np.zeros(grey.shape, np.float32)
-    draw_line(cover, np.asarray(points_px, float), np.full(len(points_px), float(width_px)))
-    shaded = grey * (1 - depth * cv2.GaussianBlur(cover, (0, 0), blur_px))
-    return np.repeat(shaded.round().clip(0, 255).astype(np.uint8)[..., None], 3, axis=2)
-
-
-def save_photo(path, pixels=None, seed=0, **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(concrete(60, 80, seed).astype(np.uint8) if pixels is None else pixels).save(path, **options)
-    return path
 
 
 def stated_photo(name, fix=None, gimbal=None, orientation=1):

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from detection.training.crops import LABELLED_SHARES
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -17,10 +18,9 @@ from detection.lines.blur import blur_of
 from detection.lines.centre_lines import centre_lines, crack_mask
 from detection.segmentation import inference
 from detection.segmentation.inference import SHIPPED_WEIGHTS, Detector
-from detection.training.crops import LABELLED_SHARES
 from detection.training.loop import train
 from schemas.polylines import length_of
-from tests.helpers import concrete, save_photo, with_line
+from tests.pictures import concrete, save_photo, with_line
 
 
 def cracked(height, width):

@@ -13,7 +13,8 @@ from schemas.photos import displayed_from_stored, find_photo_files, read_pixels
 from schemas.photos.finding import read_photo
 from schemas.photos.metadata import Metadata, xmp_values
 from schemas.workspace import WORK_FOLDER
-from tests.helpers import flight_of, save_photo
+from tests.helpers import flight_of
+from tests.pictures import save_photo
 
 
 def exif_with(tags=(), gps=()):

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 import twin_plugin
-from tests.helpers import concrete, cracktwin, save_photo
+from tests.helpers import cracktwin
+from tests.pictures import concrete, save_photo
 from twin_plugin.demo_flight.design import design_ifc
 
 

@@ -2,6 +2,6 @@
 
 from schemas.errors import InputError
 from schemas.inspection import Inspection
-from twin_plugin.api import demo, detect, inspect, load, reconstruct
+from twin_plugin.api import demo, detect, evaluate, inspect, load, reconstruct, train
 
-__all__ = ["InputError", "Inspection", "demo", "detect", "inspect", "load", "reconstruct"]
+__all__ = ["InputError", "Inspection", "demo", "detect", "evaluate", "inspect", "load", "reconstruct", "train"]

@@ -8,6 +8,7 @@ from typing import Literal
 
 from schemas.detections import Detections
 from schemas.errors import InputError
+from schemas.evaluation import Evaluation
 from schemas.frame import Survey
 from schemas.inspection import Inspection, read_inspection
 from schemas.runner import Progress, silent
@@ -22,6 +23,10 @@ SYSTEM_PACKAGES = "libusb-1.0-0 libgl1 libegl1 libx11-6 libgomp1"
 
 def paths_of(photos: Photos) -> list[Path]:
     return [Path(photos)] if isinstance(photos, str | os.PathLike) else [Path(photo) for photo in photos]
+
+
+def names_of(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def optional(path: PathLike | None) -> Path | None:
@@ -47,6 +52,7 @@ def inspect(
     out: PathLike,
     ifc: PathLike | None = None,
     control: PathLike | None = None,
+    model: PathLike = "default",
     device: Device = "auto",
     ifc_proxies: bool = False,
     progress: Progress = silent,
@@ -56,7 +62,7 @@ def inspect(
         from twin_plugin.jobs import inspecting
     workspace = Workspace(Path(out))
     return inspecting.inspect(
-        paths_of(photos), workspace, optional(ifc), optional(control), device, ifc_proxies, progress
+        paths_of(photos), workspace, optional(ifc), optional(control), os.fspath(model), device, ifc_proxies, progress
     )
 
 
@@ -95,6 +101,42 @@ def demo(out: PathLike = "cracktwin-demo", *, progress: Progress = silent) -> In
         from twin_plugin.jobs import demonstrating
     flight = demonstrating.render_demo(Workspace(Path(out)), progress)
     return inspect(flight / "photos", ifc=flight / "model.ifc", out=out, progress=progress)
+
+
+def train(
+    data: Photos,
+    *,
+    out: PathLike,
+    val: Photos = (),
+    model: PathLike = "default",
+    from_scratch: bool = False,
+    steps: int | None = None,
+    label: str | Iterable[str] = (),
+    device: Device = "auto",
+    progress: Progress = silent,
+) -> Evaluation:
+    """Fit a detector to labelled photos, write it to `out/model.safetensors`, and score it on the validation ones."""
+    from twin_plugin.jobs import training
+
+    plan = training.Plan(os.fspath(model), from_scratch, steps)
+    return training.train(paths_of(data), paths_of(val), Workspace(Path(out)), plan, names_of(label), device, progress)
+
+
+def evaluate(
+    data: Photos,
+    *,
+    out: PathLike,
+    model: PathLike = "default",
+    label: str | Iterable[str] = (),
+    device: Device = "auto",
+    progress: Progress = silent,
+) -> Evaluation:
+    """Score a detector on labelled photos, and write `evaluation.json`, a plot and the worst cases to `out`."""
+    from twin_plugin.jobs import evaluating
+
+    return evaluating.evaluate(
+        paths_of(data), Workspace(Path(out)), os.fspath(model), names_of(label), device, progress
+    )
 
 
 def load(folder: PathLike) -> Inspection:

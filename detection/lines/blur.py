@@ -12,11 +12,13 @@ TEST_BLUR_PX = 3.0
 ANGLES = np.linspace(0, np.pi, 8, endpoint=False)
 
 
-def slope_energy(patch: Array) -> Array:
-    """(8,) mean squared slopes, one for each direction."""
-    slopes = np.array(np.gradient(patch))[:, 8:-8, 8:-8].reshape(2, -1)
-    directions = np.array([np.sin(ANGLES), np.cos(ANGLES)])
-    return (directions * (slopes @ slopes.T @ directions)).sum(axis=0) / slopes.shape[1]
+def slope_energy(patches: Array) -> Array:
+    """(n, 8) mean squared slopes of (h, w, n) patches, one for each direction."""
+    down = (patches[9:-7, 8:-8] - patches[7:-9, 8:-8]).reshape(-1, patches.shape[2]) / 2
+    across = (patches[8:-8, 9:-7] - patches[8:-8, 7:-9]).reshape(down.shape) / 2
+    moments = np.array([np.einsum("pn,pn->n", *pair) for pair in ((down, down), (down, across), (across, across))])
+    sine, cosine = np.sin(ANGLES), np.cos(ANGLES)
+    return moments.T @ np.array([sine**2, 2 * sine * cosine, cosine**2]) / len(down)
 
 
 def blur_of(grey: Array) -> float | None:
@@ -28,14 +30,9 @@ def blur_of(grey: Array) -> float | None:
     if min(grey.shape) < PATCH_PX:
         return None
     tops, lefts = (np.linspace(0, side - PATCH_PX, PATCHES_A_SIDE).astype(int) for side in grey.shape)
-    energies = []
-    for top in tops:
-        for left in lefts:
-            calm = cv2.GaussianBlur(
-                grey[top : top + PATCH_PX, left : left + PATCH_PX].astype(np.float32), (0, 0), CALM_PX
-            )
-            energies.append((slope_energy(calm), slope_energy(cv2.GaussianBlur(calm, (0, 0), TEST_BLUR_PX))))
-    fine, coarse = np.array(energies).swapaxes(0, 1)
+    patches = np.dstack([grey[top : top + PATCH_PX, left : left + PATCH_PX] for top in tops for left in lefts])
+    calm = cv2.GaussianBlur(patches.astype(np.float32), (0, 0), CALM_PX)
+    fine, coarse = slope_energy(calm), slope_energy(cv2.GaussianBlur(calm, (0, 0), TEST_BLUR_PX))
     textured = coarse.min(axis=1) > max(0.005, float(np.median(coarse.min(axis=1))))  # not sky, which is only noise
     if not textured.any():
         return None

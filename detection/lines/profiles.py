@@ -5,10 +5,31 @@ import numpy as np
 
 from schemas.arrays import Array
 
+HALF_PROFILE = 18  # samples on each side of the centre line
+ALONG_PX = (-2, -1, 0, 1, 2)  # a profile is the mean of these, which calms the grain
 SEARCH_SAMPLES = 3  # how far from the middle the darkest sample may lie
 SKIRT_SAMPLES = 1.5  # blur spreads the dip this far beyond its half-depth edges
 FLANK_SAMPLES = 8  # the sound surface is read from this many samples on each side
 DIP = np.dtype([(name, float) for name in ("centre", "span", "depth", "area", "grain", "step")])
+
+
+@numba.njit(cache=True, nogil=True)
+def profiles_across(grey: Array, points_px: Array, along: Array, step_px: int) -> Array:
+    """(n, samples) grey values. Beyond the photo its edge is repeated."""
+    profiles, (height, width) = np.zeros((len(points_px), 2 * HALF_PROFILE + 1)), grey.shape
+    for point in range(len(points_px)):
+        dx, dy = along[point, 0], along[point, 1]
+        for sample in range(profiles.shape[1]):
+            across_px = (sample - HALF_PROFILE) * step_px
+            for along_px in ALONG_PX:
+                x = min(max(points_px[point, 0] - 0.5 - across_px * dy + along_px * dx, 0.0), width - 1.0)
+                y = min(max(points_px[point, 1] - 0.5 + across_px * dx + along_px * dy, 0.0), height - 1.0)
+                left, top = int(x), int(y)
+                right, bottom, x, y = min(left + 1, width - 1), min(top + 1, height - 1), x - left, y - top
+                upper = (1 - x) * grey[top, left] + x * grey[top, right]
+                lower = (1 - x) * grey[bottom, left] + x * grey[bottom, right]
+                profiles[point, sample] += (1 - y) * upper + y * lower
+    return profiles / len(ALONG_PX)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -48,5 +69,5 @@ def find_dips(profiles: Array) -> Array:
     surface's brightness: `depth`, the flanks' `grain`, and half the `step` between the two flanks.
     """
     dips = np.full(len(profiles), np.nan, DIP)
-    fill_dips(np.ascontiguousarray(profiles, float), dips)
+    fill_dips(profiles, dips)
     return dips

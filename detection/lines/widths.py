@@ -7,14 +7,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import map_coordinates, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 
-from detection.lines.profiles import find_dips
+from detection.lines.profiles import find_dips, profiles_across
 from schemas.arrays import Array
 from schemas.polylines import length_of, tangents
 
-HALF_PROFILE = 18  # samples on each side of the centre line
-ALONG_PX = (-2, -1, 0, 1, 2)  # a profile is the mean of these, which calms the grain
 COARSE_STEPS_PX = (3, 9)  # between samples, for cracks that are too wide for a profile of single pixels
 WIDEST_SPAN_SAMPLES = 14
 WIDE_CRACK_DEPTH = 0.35  # a wide dip that is paler than this is a stain round the crack
@@ -33,15 +31,6 @@ class Reading:
     sigma_px: Array
     below_px: Array  # an upper bound, where a dip was there but too faint to measure
     points_px: Array  # (n, 2), the line moved onto the middle of the dip
-
-
-def profiles_across(grey: Array, points_px: Array, along: Array, step_px: int) -> Array:
-    """(n, samples) grey values. Beyond the photo its edge is repeated."""
-    across = along[:, ::-1] * (-1, 1)
-    offsets = np.arange(-HALF_PROFILE, HALF_PROFILE + 1) * step_px
-    at = points_px[:, None, None] - 0.5 + offsets[:, None, None] * across[:, None, None]
-    at = at + np.array(ALONG_PX)[:, None] * along[:, None, None]
-    return map_coordinates(grey, (at[..., 1], at[..., 0]), np.float32, order=1, mode="nearest").mean(-1)
 
 
 def dips_along(grey: Array, points_px: Array, along: Array, reach: int, widest_px: float) -> Array:

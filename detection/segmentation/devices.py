@@ -1,4 +1,4 @@
-"""Where the network runs."""
+"""Where the networks run, and in which number format."""
 
 import torch
 
@@ -12,3 +12,16 @@ def choose_device(name: str) -> torch.device:
         cause = "no NVIDIA GPU with a working driver was found" if torch.version.cuda else "PyTorch here has no CUDA"
         raise InputError(f"--device cuda cannot be used: {cause}. Leave the option out, or use --device cpu.")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """A processor without the instructions imitates them, seven times slower than in 32 bits."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def inference_format(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if has_fast_bfloat16(device) else torch.float32

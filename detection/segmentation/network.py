@@ -1,71 +1,96 @@
-"""The segmentation network: a narrow U-Net that reads every pixel but computes at half size and below."""
+"""The network that outlines cracks: a U-Net on the layers of MobileNetV4-Conv-Small (Qin and others, 2024)."""
 
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-CHANNELS = (16, 32, 48, 64, 96)
-STRIDE_PX = 2 ** len(CHANNELS)  # an input's sides must be multiples of this
+from detection.segmentation.layers import Convolution, Head, Residual, doubled, local_mean, refinement
+
+STRIDE_PX = 32  # an input's sides must be multiples of this
 CONTRAST_CELL_PX = 8
-CONTRAST_FLOOR = 0.008  # two grey levels: keeps the sensor noise of a blank surface from being amplified
+CONTRAST_FLOOR = 1.5  # grey levels: keeps the sensor noise of a blank surface from being amplified
+ENCODER_CHANNELS = (32, 32, 64, 96, 128)
+DECODER_CHANNELS = (16, 32, 48, 96, 128)
+REFINEMENTS = (0, 1, 2, 0, 0)  # a classifier spends little on fine detail, and hairlines need more
 
 
-def convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, padding=(size - 1) // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
+def network_input(photo: Tensor) -> Tensor:
+    """The colours, by ImageNet's mean and deviation, and detail in units of the grain round it.
+
+    With that fourth channel a hairline looks alike in sun and in shade.
+    """
+    rgb = photo.contiguous().float()
+    grey = rgb.mean(1, keepdim=True)
+    detail = grey - local_mean(grey, CONTRAST_CELL_PX)
+    contrast = (detail / (1.5 * (local_mean(detail.abs(), CONTRAST_CELL_PX) + CONTRAST_FLOOR))).clamp(-5, 5)
+    return torch.stack([*rgb.sub_(115).div_(58).unbind(1), contrast[:, 0]], dim=3).permute(0, 3, 1, 2)
+
+
+def bottleneck(inputs: int, outputs: int, before: int, within: int, widening: int) -> nn.Sequential:
+    """An inverted bottleneck with depthwise kernels `before` and `within` it (0 for none). Growing halves the size."""
+    wide, stride = inputs * widening, 1 if inputs == outputs else 2
+    layers = [
+        *([Convolution(inputs, inputs, before, groups=inputs, linear=True)] if before else []),
+        Convolution(inputs, wide, 1),
+        *([Convolution(wide, wide, within, stride, groups=wide)] if within else []),
+        Convolution(wide, outputs, 1, linear=True),
+    ]
+    return Residual(*layers) if stride == 1 else nn.Sequential(*layers)
+
+
+def encoder() -> nn.ModuleList:
+    sixteenth = [(64, 96, 5, 5, 3), *[(96, 96, 0, 3, 2)] * 4, (96, 96, 3, 0, 4)]
+    last = [
+        (96, 128, 3, 3, 6),
+        (128, 128, 5, 5, 4),
+        (128, 128, 0, 5, 4),
+        (128, 128, 0, 5, 3),
+        *[(128, 128, 0, 3, 4)] * 2,
+    ]
+    return nn.ModuleList(
+        [
+            Convolution(4, 32, stride=2),
+            nn.Sequential(Convolution(32, 32, stride=2), Convolution(32, 32, 1)),
+            nn.Sequential(Convolution(32, 96, stride=2), Convolution(96, 64, 1)),
+            nn.Sequential(*(bottleneck(*block) for block in sixteenth)),
+            nn.Sequential(*(bottleneck(*block) for block in last)),
+        ]
     )
 
 
-def local_mean(image: Tensor) -> Tensor:
-    cells = functional.avg_pool2d(image, CONTRAST_CELL_PX)
-    smooth = functional.avg_pool2d(cells, 3, stride=1, padding=1, count_include_pad=False)
-    return functional.interpolate(smooth, scale_factor=CONTRAST_CELL_PX, mode="bilinear")
-
-
-def local_contrast(rgb: Tensor) -> Tensor:
-    """Detail in units of the surrounding grain, so that a hairline looks alike in sun and in shade."""
-    grey = (rgb[:, 0:1] + rgb[:, 1:2] + rgb[:, 2:3]).contiguous() / 3
-    detail = grey - local_mean(grey)
-    return (detail / (2 * (local_mean(detail.abs()) + CONTRAST_FLOOR))).clamp(-4, 4)
-
-
-class Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.body = convolution(channels, channels)
-
-    def forward(self, features: Tensor) -> Tensor:
-        result: Tensor = features + self.body(features)
-        return result
-
-
 class CrackNet(nn.Module):
-    """(n, 3, h, w) RGB in 0..1 to (n, 1, h, w) logits."""
+    """(n, 3, h, w) uint8 RGB to (n, 1, h, w) logits."""
 
     def __init__(self) -> None:
         super().__init__()
-        steps = list(pairwise(CHANNELS))
-        self.stem = convolution(4, CHANNELS[0], size=4, stride=2)
-        self.down = nn.ModuleList(
-            nn.Sequential(convolution(fine, coarse, stride=2), *(Residual(coarse) for _ in range(depth)))
-            for (fine, coarse), depth in zip(steps, (1, 2, 2, 1), strict=True)
+        self.encoder = encoder()
+        self.refine = nn.ModuleList(
+            nn.Sequential(*(refinement(channels) for _ in range(count)))
+            for channels, count in zip(ENCODER_CHANNELS, REFINEMENTS, strict=True)
         )
-        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in steps)
-        self.blend = nn.ModuleList([nn.ReLU(inplace=True), *(convolution(fine, fine) for fine, _ in steps[1:])])
-        self.head = nn.Conv2d(CHANNELS[0], 4, 3, padding=1)
-        assert self.head.bias is not None
-        nn.init.constant_(self.head.bias, -3.0)  # cracks are rare: start from that prior
+        self.skip = nn.ModuleList(
+            nn.Identity() if given == wanted else Convolution(given, wanted, 1, linear=True)
+            for given, wanted in zip(ENCODER_CHANNELS, DECODER_CHANNELS, strict=True)
+        )
+        self.narrow = nn.ModuleList(
+            Convolution(coarse, fine, 1, linear=True) for fine, coarse in pairwise(DECODER_CHANNELS)
+        )
+        self.blend = nn.ModuleList(
+            [nn.ReLU(inplace=True), *(Convolution(fine, fine) for fine in DECODER_CHANNELS[1:-1])]
+        )
+        self.head = Head(DECODER_CHANNELS[0])
 
-    def forward(self, rgb: Tensor) -> Tensor:
-        inputs = torch.cat([2 * rgb - 1, local_contrast(rgb)], dim=1)
-        levels = [self.stem(inputs.contiguous(memory_format=torch.channels_last))]
-        for down in self.down:
-            levels.append(down(levels[-1]))
-        features = levels.pop()
+    def decoded(self, photo: Tensor) -> list[Tensor]:
+        """The decoder's features, from a thirty-second of the size to a half."""
+        features, levels = network_input(photo).to(self.head.weight.dtype), []
+        for encode, refine, skip in zip(self.encoder, self.refine, self.skip, strict=True):
+            features = refine(encode(features))
+            levels.append(skip(features))
+        decoded = [levels.pop()]
         for narrow, blend in zip(reversed(self.narrow), reversed(self.blend), strict=True):
-            features = blend(functional.interpolate(narrow(features), scale_factor=2.0) + levels.pop())
-        return functional.pixel_shuffle(self.head(features), 2)
+            decoded.append(blend(doubled(narrow(decoded[-1])).add_(levels.pop())))
+        return decoded
+
+    def forward(self, photo: Tensor) -> Tensor:
+        return self.head(self.decoded(photo)[-1])

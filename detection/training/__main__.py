@@ -1,21 +1,33 @@
-"""`python -m detection.training DATA OUT` trains the network that ships with CrackTwin."""
+"""`python -m detection.training DATA OUT` makes the model that ships with CrackTwin."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import torch
 import typer
 
 from detection.segmentation.devices import choose_device
-from detection.training.crops import Crops
-from detection.training.loop import train
+from detection.training.recipe import ROUND_STEPS, make_shipped_model
+from schemas.runner import Runner
+from schemas.workspace import Workspace
 
 
-def main(data: Path, out: Path, steps: int = 36_000) -> None:
-    """Train on the sets below DATA, keeping the checkpoint and the weights in OUT."""
+def main(data: Path, out: Path, steps: int = sum(ROUND_STEPS)) -> None:
+    """Train on the public sets below DATA, keeping the checkpoints and cracknet.safetensors in OUT."""
+    from huggingface_hub import hf_hub_download
+
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    torch.set_flush_denormal(True)
-    print(train(Crops(data).batch, out, steps, choose_device("auto")))
+    workspace, device = Workspace(out), choose_device("auto")
+    with workspace.locked(), ThreadPoolExecutor(2) as executor:
+        model = make_shipped_model(
+            data,
+            lambda name: Path(hf_hub_download(name, "model.safetensors")),
+            steps,
+            device,
+            workspace,
+            Runner(executor, 2),
+        )
+        workspace.write(out / "cracknet.safetensors", model.stored())
 
 
 if __name__ == "__main__":

@@ -1,70 +1,53 @@
 """The training loop. It keeps a checkpoint, so a stopped run goes on where it was."""
 
 import logging
-import math
-from collections.abc import Callable
+import time
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
-from torch import Tensor
-from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from detection.segmentation.network import CrackNet
+from detection.training.batches import Batches
+from detection.training.learner import Learner
+from schemas.errors import InputError
+from schemas.runner import Progress
+from schemas.workspace import Workspace
 
-LEARNING_RATE = 4e-3
-WARM_UP_STEPS = 150
-COOL_DOWN_SHARE = 0.45  # the rate is flat before this last share, so `steps` may be raised on resuming
-CHECKPOINT_STEPS = 250
+WARM_UP_STEPS = 100
+COOL_DOWN_SHARE = 0.7  # the rate is flat before this last share of the steps
+CHECKPOINT_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
 
-def loss_of(logits: Tensor, target: Tensor) -> Tensor:
-    """Cross-entropy, plus Dice over the whole batch so that rare crack pixels count and sound crops do too."""
-    found = logits.sigmoid()
-    dice = (2 * (found * target).sum() + 1) / (found.sum() + target.sum() + 1)
-    return 2 * functional.binary_cross_entropy_with_logits(logits, target) + 1 - dice
+def pace(step: int, steps: int) -> float:
+    return min((step + 1) / min(WARM_UP_STEPS, 1 + steps / 10), 1, (1.01 - step / steps) / COOL_DOWN_SHARE)
 
 
-def learning_rate(step: int, steps: int) -> float:
-    cooled = max(0.0, 1 - (1 - step / steps) / COOL_DOWN_SHARE)
-    return LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1.01 - math.sqrt(cooled))
-
-
-def train(batch: Callable[[int], tuple[Tensor, Tensor]], out: Path, steps: int, device: torch.device) -> Path:
-    """Train on `batch(step)` and return the path of the averaged weights in `out`."""
-    torch.manual_seed(0)
-    network = CrackNet().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, betas=(0.9, 0.99), fused=True)
-    parts = {"network": network, "average": average, "optimiser": optimiser}
-    checkpoint, weights, first = out / "checkpoint.pt", out / "cracknet.safetensors", 0
-    out.mkdir(parents=True, exist_ok=True)
+def train(
+    learner: Learner, batches: Batches, steps: int, workspace: Workspace, checkpoint: Path, progress: Progress
+) -> None:
+    """Afterwards `learner.model` has the averaged weights."""
+    first = 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        saved = torch.load(checkpoint, map_location=learner.device, weights_only=True)
         first = saved["step"]
-        for name, part in parts.items():
+        if first > steps:
+            raise InputError(
+                f"{workspace.root} has been trained for {first} steps. Ask for more, or choose another --out."
+            )
+        for name, part in learner.parts.items():
             part.load_state_dict(saved[name])
-
-    losses = []
-    for step in range(first, steps):
-        rgb, target = (tensor.to(device) for tensor in batch(step))
-        optimiser.param_groups[0]["lr"] = learning_rate(step, steps)
-        loss = loss_of(network(rgb), target)
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        optimiser.step()
-        average.update_parameters(network)
-        losses.append(loss.item())
-        if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == steps:
-            partial = out / "partial"
-            torch.save({name: part.state_dict() for name, part in parts.items()} | {"step": step + 1}, partial)
-            partial.replace(checkpoint)
-            save_file({name: value.contiguous() for name, value in average.module.state_dict().items()}, partial)
-            partial.replace(weights)
-            log.info("step %d of %d: loss %.4f", step + 1, steps, sum(losses) / len(losses))
-            losses.clear()
-    return weights
+    progress("Training", first, steps)
+    losses, saved_at = [], time.monotonic()
+    for step, batch in enumerate(batches.over(range(first, steps), learner.device), first):
+        losses.append(learner.learn(step, pace(step, steps), *batch))
+        if time.monotonic() - saved_at > CHECKPOINT_SECONDS or step + 1 == steps:
+            with workspace.writing(checkpoint) as draft:
+                torch.save(
+                    {name: part.state_dict() for name, part in learner.parts.items()} | {"step": step + 1}, draft
+                )
+            log.info("step %d of %d: loss %.4f", step + 1, steps, torch.stack(losses).mean())
+            losses, saved_at = [], time.monotonic()
+        progress("Training", step + 1, steps)
+    if learner.average.n_averaged:
+        learner.model.load_state_dict(learner.average.module.state_dict())

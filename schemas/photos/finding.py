@@ -40,7 +40,8 @@ def files_below(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         visited.add(real)
-        ours = {path.name for path in Workspace(Path(parent)).outputs} if WORK_FOLDER in folders else set()
+        results = Workspace(Path(parent))
+        ours = {path.name for path in results.outputs + results.evaluation_outputs} if WORK_FOLDER in folders else set()
         folders[:] = sorted(name for name in folders if name not in ours and not name.startswith("."))
         yield from (Path(parent, name) for name in files if name not in ours)
     yield from (Path(error.filename) for error in closed)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageFile
@@ -10,6 +11,7 @@ from schemas.arrays import Array, affine
 
 pi_heif.register_heif_opener()
 
+READ_BYTES = 2**22  # between reads a decoder waits for the interpreter's lock, so they are few
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP")
 
 # For each EXIF orientation: how Pillow turns the pixels, and what that does to x and y.
@@ -26,6 +28,7 @@ TURNS = {
 
 def open_photo(path: Path) -> ImageFile.ImageFile:
     image = Image.open(path, formats=FORMATS)
+    image.decodermaxblock = READ_BYTES
     if isinstance(image.info.get("xmp"), str):  # as some TIFF writers store it, on which Pillow's EXIF reader fails
         image.info["xmp"] = image.info["xmp"].encode()
     return image
@@ -52,6 +55,9 @@ def read_pixels(path: Path, at_least_px: int | None = None) -> Array:
         if at_least_px:
             share = at_least_px / max(file.size)
             file.draft("RGB", (max(1, round(file.width * share)), max(1, round(file.height * share))))
+        elif file.format in ("JPEG", "MPO") and file.mode == "RGB" and orientation_of(file) == 1:
+            # The same decoder and the same pixels, without Pillow's copies, which take as long again.
+            return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
         file.load()
         orientation = orientation_of(file)
         image = Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if file.mode.startswith("I;16") else file

@@ -1,5 +1,7 @@
 """The `cracktwin` commands."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
@@ -12,10 +14,17 @@ import twin_plugin
 from schemas.runner import Progress
 from schemas.workspace import Workspace
 from twin_plugin.cli.progress import progress_display
-from twin_plugin.cli.summary import detection_summary, inspection_summary, survey_summary
+from twin_plugin.cli.summary import (
+    detection_summary,
+    evaluation_summary,
+    inspection_summary,
+    survey_summary,
+    training_summary,
+)
 
 Result = TypeVar("Result")
 UNUSABLE_INPUT, INTERRUPTED = 2, 130
+COLLECT_EVERY = 500_000  # objects
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -27,6 +36,14 @@ ControlFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Surveyed points marked in photos (gcp_list.txt).")
 ]
 Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the network runs.")]
+ModelFile = Annotated[str, typer.Option(metavar="NAME|FILE", help="'default', or a model from 'cracktwin train'.")]
+Labelled = Annotated[
+    list[Path],
+    typer.Argument(metavar="DATA...", help="Folders with images/ and masks/, COCO files, or folders of LabelMe files."),
+]
+Labels = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A COCO or LabelMe class that is a crack. May be repeated.")
+]
 
 
 def printable(text: str) -> str:
@@ -36,6 +53,9 @@ def printable(text: str) -> str:
 
 
 def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
+    # Loading the libraries makes a million objects that stay, and searching them for cycles takes a fifth of the start.
+    gc.set_threshold(COLLECT_EVERY)
+    atexit.register(gc.freeze)
     try:
         with progress_display() as progress:
             result = job(progress)
@@ -64,6 +84,7 @@ def inspect(
         Path | None, typer.Option(metavar="MODEL", help="The owner's .ifc or .ifczip. Without it, a new file is made.")
     ] = None,
     control: ControlFile = None,
+    model: ModelFile = "default",
     device: Device = "auto",
     ifc_proxies: Annotated[
         bool, typer.Option("--ifc-proxies", help="In IFC4X3, write proxies instead of surface features.")
@@ -72,7 +93,14 @@ def inspect(
     """The main job: photos in, cracks in an IFC model out."""
     run(
         lambda progress: twin_plugin.inspect(
-            photos, out=out, ifc=ifc, control=control, device=device, ifc_proxies=ifc_proxies, progress=progress
+            photos,
+            out=out,
+            ifc=ifc,
+            control=control,
+            model=model,
+            device=device,
+            ifc_proxies=ifc_proxies,
+            progress=progress,
         ),
         inspection_summary,
         out,
@@ -83,9 +111,7 @@ def inspect(
 def detect(
     photos: Photos,
     out: Out,
-    model: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="'default', or a .safetensors file of weights.")
-    ] = "default",
+    model: ModelFile = "default",
     mm_per_px: Annotated[
         float | None, typer.Option(metavar="X", help="The size of a pixel, for widths in millimetres.")
     ] = None,
@@ -120,3 +146,48 @@ def reconstruct(
 def demo(out: Out = Path("cracktwin-demo")) -> None:
     """The main job on a small flight that it renders itself."""
     run(lambda progress: twin_plugin.demo(out, progress=progress), inspection_summary, out)
+
+
+@app.command()
+def train(
+    data: Labelled,
+    out: Out,
+    val: Annotated[
+        list[Path] | None, typer.Option(metavar="DATA", help="Photos to calibrate on. Otherwise some are held out.")
+    ] = None,
+    model: ModelFile = "default",
+    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Start from random weights.")] = False,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="2,000, or 20,000 from scratch.")] = None,
+    label: Labels = None,
+    device: Device = "auto",
+) -> None:
+    """Fine-tune the detector on your own labelled photos."""
+    run(
+        lambda progress: twin_plugin.train(
+            data,
+            out=out,
+            val=val or (),
+            model=model,
+            from_scratch=from_scratch,
+            steps=steps,
+            label=label or (),
+            device=device,
+            progress=progress,
+        ),
+        training_summary,
+        out,
+    )
+
+
+@app.command()
+def evaluate(
+    data: Labelled, out: Out, model: ModelFile = "default", label: Labels = None, device: Device = "auto"
+) -> None:
+    """Score a detector on labelled photos."""
+    run(
+        lambda progress: twin_plugin.evaluate(
+            data, out=out, model=model, label=label or (), device=device, progress=progress
+        ),
+        evaluation_summary,
+        out,
+    )

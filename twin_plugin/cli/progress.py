@@ -14,17 +14,18 @@ LOG_EVERY_S = 15
 
 def in_lines(console: Console) -> Progress:
     started_s = logged_s = time.monotonic()
+    current, first = "", 0
 
     def show(step: str, done: int, total: int) -> None:
-        nonlocal started_s, logged_s
+        nonlocal started_s, logged_s, current, first
         now_s = time.monotonic()
-        if done == 0:
-            started_s = logged_s = now_s
+        if done == 0 or step != current:  # a resumed step starts in its middle
+            started_s, logged_s, current, first = now_s, now_s, step, done
         count = f"{done} of {total}, " if total > 1 else ""
         if done == total:
             console.print(f"{step}: {count}done in {now_s - started_s:.1f} s")
         elif now_s - logged_s > LOG_EVERY_S:
-            console.print(f"{step}: {count}about {(now_s - started_s) * (total / done - 1):.0f} s left")
+            console.print(f"{step}: {count}about {(now_s - started_s) * (total - done) / (done - first):.0f} s left")
             logged_s = now_s
 
     return show
@@ -36,7 +37,7 @@ def progress_display() -> Iterator[Progress]:
     if not console.is_terminal:
         yield in_lines(console)
         return
-    columns = (bars.TextColumn("{task.description:<21}"), bars.BarColumn(), bars.MofNCompleteColumn())
+    columns = (bars.TextColumn("{task.description:<26}"), bars.BarColumn(), bars.MofNCompleteColumn())
     with bars.Progress(*columns, bars.TimeRemainingColumn(elapsed_when_finished=True), console=console) as display:
         tasks: dict[str, bars.TaskID] = {}
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from schemas.detections import Detections
+from schemas.evaluation import Evaluation
 from schemas.frame import CameraFit, Frame, Survey
 from schemas.inspection import Crack, Inspection
 from schemas.photos import PhotoUse
@@ -94,3 +95,23 @@ def survey_summary(survey: Survey, workspace: Workspace) -> Iterator[str]:
         if workspace.mesh.exists()
         else f"Open      {workspace.sparse} in COLMAP"
     )
+
+
+def evaluation_summary(evaluation: Evaluation, workspace: Workspace) -> Iterator[str]:
+    shown = {name: "-" if value is None else f"{value:.3f}" for name, value in evaluation.scores}
+    yield f"Scored {counted(len(evaluation.photos), 'photo')}."
+    yield "Lines     F1 {line_f1}, precision {line_precision}, recall {line_recall}".format_map(shown)
+    yield f"          {evaluation.scores.false_line_px_per_megapixel:.0f} px of false line a megapixel"
+    yield "Pixels    F1 {f1}, precision {precision}, recall {recall}; F1 {best_f1} at the best threshold".format_map(
+        shown
+    )
+    yield "          IoU {iou}, mean IoU {mean_iou}, accuracy {pixel_accuracy}".format_map(shown)
+    yield "          sensitivity {sensitivity}, specificity {specificity}".format_map(shown)
+    yield f"Open      {workspace.worst_cases} to see the mistakes"
+    yield f"          {workspace.precision_recall} and {workspace.evaluation} for the figures"
+
+
+def training_summary(evaluation: Evaluation, workspace: Workspace) -> Iterator[str]:
+    yield from evaluation_summary(evaluation, workspace)
+    yield "Note      These are the validation photos, which also set the thresholds. Evaluate on others to be sure."
+    yield f"Use it    with --model {workspace.trained_model} in detect, inspect and evaluate"

@@ -78,12 +78,12 @@ def draw_label(pixels: Array, outline: Outline, pen_px: int) -> None:
     )
 
 
-def write_overlay(workspace: Workspace, photo: Photo, outlines: Sequence[Outline]) -> None:
-    """A photo with no crack has no overlay."""
+def write_overlay(workspace: Workspace, photo: Photo, outlines: Sequence[Outline], pixels: Array | None = None) -> None:
+    """A photo with no crack has no overlay. `pixels` are the photo's, if they are at hand, and are drawn on."""
     if not outlines:
         workspace.overlay(photo.name).unlink(missing_ok=True)
         return
-    pixels = read_pixels(photo.path)
+    pixels = read_pixels(photo.path) if pixels is None else pixels
     pen_px = math.ceil(max(pixels.shape) / 1400)
     for outline in outlines:
         draw_outline(pixels, outline, pen_px)

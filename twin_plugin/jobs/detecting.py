@@ -2,37 +2,43 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import torch
-
 from detection.segmentation.inference import Detector
-from detection.stage import Found, detect_flight
-from schemas.detections import Detections
+from detection.stage import Found, OnPhoto, detect_flight, is_detected
+from schemas.arrays import Array
+from schemas.detections import Detections, PhotoCracks
 from schemas.errors import InputError
-from schemas.photos import Flight
+from schemas.photos import Flight, Photo
 from schemas.runner import Progress, Runner
 from schemas.workspace import Workspace
 from twin_plugin.exporters.overlays import outlines_2d, write_overlay
-from twin_plugin.jobs.running import core_count, open_flight, refuse_inspection_folder, running
+from twin_plugin.jobs.network_workers import feeding_the_gpu, side_by_side
+from twin_plugin.jobs.running import open_flight, refuse_inspection_folder, running
 
 
 def find_cracks(
-    flight: Flight, workspace: Workspace, detector: Detector, runner: Runner, mm_per_px: float | None = None
+    flight: Flight,
+    workspace: Workspace,
+    detector: Detector,
+    runner: Runner,
+    mm_per_px: float | None = None,
+    on_photo: OnPhoto | None = None,
 ) -> Found:
-    """Photos side by side are faster than threads within one, so torch gets only the cores that are left."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(max(1, core_count() // min(runner.workers, len(flight.photos))))
-    try:
-        return detect_flight(flight, workspace, detector, runner, mm_per_px)
-    finally:
-        torch.set_num_threads(threads)
+    waiting = sum(not is_detected(workspace, detector, mm_per_px, photo) for photo in flight.photos)
+    with side_by_side(max(1, waiting), runner), feeding_the_gpu(waiting, detector.device, runner) as workers:
+        return detect_flight(flight, workspace, detector, workers, mm_per_px, on_photo)
+
+
+def draw_found(workspace: Workspace, photo: Photo, found: PhotoCracks, pixels: Array | None = None) -> None:
+    write_overlay(workspace, photo, outlines_2d(found), pixels)
 
 
 def publish_2d(flight: Flight, found: Found, workspace: Workspace, runner: Runner) -> None:
     found.publish(workspace)
     pairs = list(zip(flight.photos, found.detections.photos, strict=True))
-    runner.map("Drawing overlays", lambda pair: write_overlay(workspace, pair[0], outlines_2d(pair[1])), pairs)
+    runner.map("Drawing overlays", lambda pair: draw_found(workspace, *pair), pairs)
 
 
 def detect(
@@ -50,6 +56,6 @@ def detect(
     with running(workspace, progress) as runner:
         outputs = (workspace.detections, workspace.masks, workspace.overlays)
         flight = open_flight(sources, [detector.weights], workspace, outputs, runner, in_3d=False)
-        found = find_cracks(flight, workspace, detector, runner, mm_per_px)
-        publish_2d(flight, found, workspace, runner)
+        found = find_cracks(flight, workspace, detector, runner, mm_per_px, partial(draw_found, workspace))
+        found.publish(workspace)
         return found.detections

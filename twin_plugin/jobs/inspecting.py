@@ -131,14 +131,15 @@ def inspect(
     workspace: Workspace,
     ifc: Path | None,
     control_file: Path | None,
+    model: str,
     device: str,
     proxies: bool,
     progress: Progress,
 ) -> Inspection:
-    detector = Detector.open(device=device)
+    detector = Detector.open(model, device)
     with running(workspace, progress) as runner:
         outputs = [path for path in workspace.outputs if path != workspace.work]
-        flight = open_flight(sources, [ifc, control_file], workspace, outputs, runner, in_3d=True)
+        flight = open_flight(sources, [ifc, control_file, detector.weights], workspace, outputs, runner, in_3d=True)
         control = read_control(control_file, flight.photos) if control_file else None
         owner = open_model(ifc, flight, control, runner) if ifc else None
         found = find_cracks(flight, workspace, detector, runner)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
@@ -18,15 +19,22 @@ from schemas.workspace import Workspace
 
 MOST_WORKERS = 8  # each holds a photo and the network's tensors, about 1 GB for 48 megapixels
 FEWEST_PHOTOS = 2
+KEPT_BYTES = 31 * 2**20
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def reuse_memory() -> None:
+    """Once it has freed a block this large, glibc keeps smaller ones instead of asking for fresh pages each time."""
+    np.empty(KEPT_BYTES, np.uint8)
+
+
 @contextmanager
 def running(workspace: Workspace, progress: Progress) -> Iterator[Runner]:
     """Threads do: the libraries that do the work let go of the interpreter's lock."""
+    reuse_memory()
     workers = min(MOST_WORKERS, core_count())
     executor = ThreadPoolExecutor(workers)
     with workspace.locked(), threadpool_limits(1, "blas"), warnings.catch_warnings():

@@ -1,0 +1,1 @@
+"""How well a detector agrees with labels."""

@@ -1,0 +1,1 @@
+"""Photos with crack labels: mask folders, COCO files and LabelMe files."""

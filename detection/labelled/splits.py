@@ -1,0 +1,39 @@
+"""Which labelled photos a model learns from, and which it is checked on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from detection.labelled.finding import TRAIN_FOLDERS, VALIDATION_FOLDERS, child, find_samples
+from detection.labelled.sample import Sample
+from schemas.errors import InputError
+from schemas.workspace import digest_of
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 100
+
+
+def digest_of_photo(sample: Sample) -> str:
+    try:
+        return digest_of(sample.photo)
+    except OSError as error:
+        raise InputError(f"{sample.photo} cannot be read ({error.strerror}). Replace it, or allow access.") from None
+
+
+def split(
+    sources: Sequence[Path], validation_sources: Sequence[Path], labels: Sequence[str]
+) -> tuple[list[Sample], list[Sample]]:
+    """Of a folder of splits, only `train` and `val` are read. With no validation photos, some are held out."""
+    training = find_samples([child(source, TRAIN_FOLDERS) or source for source in sources], labels)
+    digests = [digest_of_photo(sample) for sample in training]
+    if named := validation_sources or [val for source in sources if (val := child(source, VALIDATION_FOLDERS))]:
+        validation, learnt = find_samples(named, labels), set(digests)
+        if twice := next((sample for sample in validation if digest_of_photo(sample) in learnt), None):
+            raise InputError(
+                f"{twice.photo} is among the training photos too, so it proves nothing. Remove it from one."
+            )
+        return training, validation
+    distinct = sorted(set(digests))  # an order as good as chance, which stays when files are renamed
+    if len(distinct) < 2:
+        raise InputError(f"{sources[0]} holds one labelled photo, and training needs another to check on. Add more.")
+    held = set(distinct[: min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * len(distinct))))])
+    pairs = list(zip(training, digests, strict=True))
+    return [sample for sample, key in pairs if key not in held], [sample for sample, key in pairs if key in held]

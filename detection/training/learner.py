@@ -1,0 +1,99 @@
+"""One step of gradient descent, on the CPU or replayed on the GPU."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from detection.segmentation.devices import has_fast_bfloat16
+from detection.training.muon import Muon, suits_muon
+
+WEIGHT_DECAY = 0.04
+AVERAGE_EVERY, AVERAGE_DECAY = 10, 0.96  # the weights that are kept are the mean of the last 250 steps or so
+PLAIN_STEPS = 3  # of each shape, before CUDA records one: the first ones choose kernels and make the optimiser's state
+
+Loss = Callable[[Any, Tensor, Tensor], Tensor]  # of the model, (n, 3, h, w) uint8 RGB and (n, 1, h, w) targets
+
+
+@dataclass
+class Recording:
+    photos: Tensor
+    targets: Tensor
+    loss: Tensor
+    graph: torch.cuda.CUDAGraph
+
+
+class Learner:
+    def __init__(
+        self,
+        model: nn.Module,
+        rates: dict[nn.Module, float],
+        loss: Loss,
+        device: torch.device,
+        gently: nn.Module | None = None,
+    ) -> None:
+        """`rates` has the highest learning rate of each part that learns. Muon's bold steps spare the part `gently`."""
+        self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self.rates, self.loss, self.device = rates, loss, device
+        self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(AVERAGE_DECAY), use_buffers=True)
+
+        def groups(chosen: Callable[[Tensor], bool], decay: float) -> list[dict[str, Any]]:
+            return [
+                {"params": list(filter(chosen, part.parameters())), "lr": torch.zeros((), device=device)}
+                | {"weight_decay": decay, "highest": rate}
+                for part, rate in rates.items()
+            ]
+
+        bold = set(filter(suits_muon, model.parameters())) - set(gently.parameters() if gently else ())
+        self.muon = Muon(groups(bold.__contains__, WEIGHT_DECAY))
+        self.adam = torch.optim.AdamW(
+            groups(lambda weights: weights not in bold, 0.0),
+            betas=(0.9, 0.99),
+            fused=True,
+            capturable=device.type == "cuda",
+        )
+        self.recordings: dict[torch.Size, Recording] = {}
+        self.shapes_seen: list[torch.Size] = []
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        """What a checkpoint holds."""
+        return {"model": self.model, "average": self.average, "muon": self.muon, "adam": self.adam}
+
+    def descend(self, photos: Tensor, targets: Tensor) -> Tensor:
+        self.model.zero_grad()
+        with torch.autocast(self.device.type, torch.bfloat16, has_fast_bfloat16(self.device), cache_enabled=False):
+            loss = self.loss(self.model, photos.permute(0, 3, 1, 2), targets[:, None] / 255)
+        loss.backward()
+        for part in self.rates:
+            nn.utils.clip_grad_norm_(part.parameters(), 2.0)
+        self.muon.step()
+        self.adam.step()
+        return loss.detach()
+
+    def replay(self, photos: Tensor, targets: Tensor) -> Tensor:
+        """Python takes longer to launch this small network's kernels than the GPU takes to run them."""
+        if photos.shape not in self.recordings:
+            self.shapes_seen.append(photos.shape)
+            if self.shapes_seen.count(photos.shape) <= PLAIN_STEPS:
+                return self.descend(photos, targets)
+            with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), capture_error_mode="thread_local"):
+                self.recordings[photos.shape] = Recording(photos, targets, self.descend(photos, targets), graph)
+        recording = self.recordings[photos.shape]
+        recording.photos.copy_(photos)
+        recording.targets.copy_(targets)
+        recording.graph.replay()
+        return recording.loss.clone()
+
+    def learn(self, step: int, pace: float, photos: Tensor, targets: Tensor) -> Tensor:
+        """At a share `pace` of the rates, from uint8 photos (n, h, w, 3) and targets (n, h, w). Returns the loss."""
+        for group in self.muon.param_groups + self.adam.param_groups:
+            group["lr"].fill_(pace * group["highest"])
+        batch = (part.to(self.device, non_blocking=True) for part in (photos, targets))
+        loss = self.replay(*batch) if self.device.type == "cuda" else self.descend(*batch)
+        if (step + 1) % AVERAGE_EVERY == 0:
+            self.average.update_parameters(self.model)
+        return loss
