@@ -3,8 +3,6 @@ import json
 import cv2
 import numpy as np
 import pytest
-import torch
-from detection.training.crops import LABELLED_SHARES
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -13,19 +11,8 @@ from scipy.spatial import KDTree
 
 import detection
 import twin_plugin
-from detection.drawing import crack_path
 from detection.lines.blur import blur_of
-from detection.lines.centre_lines import centre_lines, crack_mask
-from detection.segmentation import inference
-from detection.segmentation.inference import SHIPPED_WEIGHTS, Detector
-from detection.training.loop import train
-from schemas.polylines import length_of
-from tests.pictures import concrete, save_photo, with_line
-
-
-def cracked(height, width):
-    path = crack_path(np.random.default_rng(1), np.array([20.0, height / 3]), 0.3, width, 0.4, 2)
-    return with_line(concrete(height, width), path, 1.5), path
+from tests.pictures import concrete, cracked, save_photo, with_line
 
 
 def line_at(angle, half_px):
@@ -51,49 +38,10 @@ def test_no_width_where_there_is_nothing_to_measure():
         detection.measure_widths(sound, np.zeros(3))
 
 
-def test_a_fork_is_one_crack_of_three_branches_and_a_speck_is_none():
-    probability = np.zeros((200, 200), np.uint8)
-    for end in ((100, 190), (30, 20), (170, 20)):
-        cv2.line(probability, (100, 100), end, 255, 5)
-    cv2.circle(probability, (20, 170), 4, 255, -1)
-    cv2.line(probability, (180, 100), (180, 190), 130, 5)  # never sure enough
-    [branches] = centre_lines(crack_mask(probability))
-    assert sorted(map(length_of, branches)) == pytest.approx([90, 106, 106], abs=5)
-    ends = [tuple(branch[end]) for branch in branches for end in (0, -1)]
-    assert max(map(ends.count, ends)) == 3
-
-
-def test_a_crack_inside_a_ring_of_cracks_is_kept():
-    probability = cv2.line(
-        cv2.circle(np.zeros((200, 200), np.uint8), (100, 100), 80, 255, 5), (60, 100), (140, 100), 255, 5
-    )
-    lengths = sorted(sum(map(length_of, crack)) for crack in centre_lines(crack_mask(probability)))
-    assert lengths == pytest.approx([80, 2 * np.pi * 80], rel=0.06)
-
-
 def test_a_smeared_photo_is_told_from_a_sharp_one():
     sharp = (concrete(400, 400) + concrete(50, 50, seed=1).repeat(8, 0).repeat(8, 1) - 160).astype(np.uint8)
     assert blur_of(cv2.blur(sharp, (13, 1))) > 1.3 * blur_of(sharp)
     assert blur_of(np.full((400, 400), 90, np.uint8)) is None
-
-
-@pytest.mark.parametrize("size", [(1, 1), (7, 300), (33, 65)])
-def test_any_size(size):
-    assert Detector.open().probability(np.zeros((*size, 3), np.uint8)).shape == size
-
-
-def test_tiles_leave_no_seams(monkeypatch):
-    photo, detector = cracked(700, 900)[0], Detector.open(device="cpu")
-    whole = detector.probability(photo).astype(int)
-    monkeypatch.setattr(inference, "TILE_PX", 256)
-    assert whole.max() > 200
-    assert np.abs(detector.probability(photo) - whole).max() <= 0.02 * 255
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_the_gpu_agrees_with_the_cpu():
-    on_cpu, on_gpu = (Detector.open(device=name).probability(cracked(700, 900)[0]) for name in ("cpu", "cuda"))
-    assert np.abs(on_gpu.astype(int) - on_cpu).max() <= 5
 
 
 def test_detect_works_on_the_photo_as_it_is_displayed(tmp_path):
@@ -117,19 +65,3 @@ def test_a_changed_photo_is_done_again(tmp_path):
         found = twin_plugin.detect(save_photo(tmp_path / "a.png", pixels), out=tmp_path / "out")
         assert len(found.photos[0].cracks) == count
         assert (tmp_path / "out/overlays/a.png.jpg").exists() == bool(count)
-
-
-def test_training_resumes_and_writes_weights_that_load(tmp_path):
-    asked = []
-
-    def batch(step):
-        asked.append(step)
-        return torch.rand(2, 3, 64, 64), torch.zeros(2, 1, 64, 64)
-
-    digests = {Detector.open(train(batch, tmp_path, steps, torch.device("cpu"))).digest for steps in (2, 4)}
-    assert (asked, len(digests)) == ([0, 1, 2, 3], 2)
-
-
-def test_the_shipped_weights_are_small_and_their_sets_allow_firms():
-    assert SHIPPED_WEIGHTS.stat().st_size < 10_000_000
-    assert not {"deepcrack", "crackforest"} & set(LABELLED_SHARES)

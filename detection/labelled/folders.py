@@ -17,7 +17,8 @@ from schemas.photos.pixels import open_photo
 PHOTO_FOLDERS = ("images", "image", "img", "imgs", "photos")
 MASK_FOLDERS = ("masks", "mask", "labels", "label", "gt")
 MASK_ENDING = re.compile(r"[_-](mask|label|gt)$")
-MOST_CLASSES = 12  # more grey values than this are soft edges, not classes
+MOST_CLASSES = 12  # more shades than this are soft edges, not classes
+JPEG_NOISE = 12  # grey levels
 
 
 def pictures_in(folder: Path) -> dict[str, Path]:
@@ -35,15 +36,14 @@ def read_mask(path: Path, photo: Path, shape: Shape) -> Array:
         raise InputError(f"{path} is not a whole picture. Save the mask again, as PNG.") from None
     check_shape(path, photo, image.size[::-1], shape)
     if image.mode in ("1", "L", "F") or image.mode.startswith("I"):
-        values = np.asarray(image) * 1
+        values = shades = np.asarray(image) * 1
     else:
         rgba = np.asarray(image.convert("RGBA"))
-        painted = rgba[..., 3] if rgba[..., 3].min() == 0 and not rgba[..., :3].any() else rgba[..., :3].max(axis=2)
-        values = painted * (rgba[..., 3] > 127)
-    shades = np.unique(values[values > 0])
-    if not is_lossy and 1 < len(shades) <= MOST_CLASSES and shades[-1] <= MOST_CLASSES:
-        raise InputError(f"{path} has {len(shades)} classes. Save masks with cracks white and all else black.")
-    return (values > (MOST_CLASSES * is_lossy + values.max()) / 2).view(np.uint8)
+        values = rgba[..., 3] if rgba[..., 3].min() == 0 else rgba[..., :3].max(axis=2)
+        shades = rgba.view(np.uint32)[..., 0]
+    if not is_lossy and 1 < (count := len(np.unique(shades[values > 0]))) <= MOST_CLASSES:
+        raise InputError(f"{path} has {count} classes. Save masks with cracks white and all else black.")
+    return (values > (JPEG_NOISE * is_lossy + float(values.max())) / 2).view(np.uint8)
 
 
 def paired(photos: Path, masks: Path) -> list[Sample]:

@@ -13,7 +13,8 @@ from detection.segmentation.devices import choose_device
 from detection.segmentation.engine import Engine
 from detection.segmentation.model import read_model
 from detection.segmentation.scout import CELL_PX
-from detection.segmentation.windows import cut, scaled, windows_over
+from detection.segmentation.wide_cracks import REDUCTION, dark_bands, reduced, wide_parts
+from detection.segmentation.windows import cell_peaks, cut, scaled, windows_over
 from schemas.arrays import Array
 from schemas.errors import InputError
 from schemas.workspace import digest_of
@@ -58,17 +59,19 @@ def engine_of(detector: Detector) -> Engine:
     return Engine(read_model(detector.weights), torch.device(detector.device))
 
 
-def followed(engine: Engine, photo: Array, wanted: Array, obvious: Array) -> Array:
-    """The evidence in the wanted cells, and wherever a crack leads from there. Elsewhere it is zero."""
-    wanted, done, evidence = wanted.copy(), np.zeros_like(wanted), np.zeros(CELL_PX * np.array(wanted.shape), np.uint8)
+def followed(engine: Engine, photo: Array, wanted: Array, obvious: Array, settled: Array | None = None) -> Array:
+    """The evidence in the wanted cells, and wherever a crack leads from there. Elsewhere it is zero.
+
+    No window is spent on the `settled` cells.
+    """
+    wanted, done, evidence = wanted.copy(), np.zeros_like(wanted) if settled is None else settled.copy(), np.zeros(CELL_PX * np.array(wanted.shape), np.uint8)
     while windows := list(windows_over(wanted & ~done, obvious, engine.portions.window_cells)):
         pixels = [cut(photo, scaled(window, CELL_PX)) for window, _ in windows]
         for (window, core), found in zip(windows, engine.outline(pixels), strict=True):
             inner = tuple(slice(c.start - w.start, c.stop - w.start) for c, w in zip(core, window, strict=True))
             kept = evidence[scaled(core, CELL_PX)]
             np.maximum(kept, found[scaled(inner, CELL_PX)], out=kept)
-            peaks = found.reshape(-1, CELL_PX, found.shape[1]).max(1).reshape(*wanted[window].shape, -1).max(2)
-            wanted[window] |= peaks > EVEN_EVIDENCE
+            wanted[window] |= cell_peaks(found, wanted[window].shape) > EVEN_EVIDENCE
             done[core] = True
     return evidence[: photo.shape[0], : photo.shape[1]]
 
@@ -80,7 +83,24 @@ def suspect(logits: Array, least_logit: float) -> Array:
     return (np.bincount(patch_of.ravel(), above.ravel()) > LEAST_SUSPICION)[patch_of] & (above > 0)
 
 
+def wide_evidence(engine: Engine, photo: Array, grey: Array, calibration: Calibration) -> Array | None:
+    """At the reduced size. None where there is no wide crack."""
+    if min(grey.shape) < REDUCTION * CELL_PX:
+        return None
+    small = reduced(grey)
+    logits = engine.scout(small)
+    dark = dark_bands(small, logits.shape)
+    wanted = suspect(logits, calibration.scout_logit) & dark
+    if not wanted.any():
+        return None
+    wide = wide_parts(followed(engine, reduced(photo), wanted, logits > OBVIOUS_LOGIT, settled=~dark))
+    return wide if wide.any() else None
+
+
 def evidence_of(engine: Engine, photo: Array, grey: Array, calibration: Calibration) -> Array:
     """(h, w) uint8 of an (h, w, 3) uint8 RGB photo and its grey values."""
     logits = engine.scout(grey)
-    return followed(engine, photo, suspect(logits, calibration.scout_logit), logits > OBVIOUS_LOGIT)
+    evidence = followed(engine, photo, suspect(logits, calibration.scout_logit), logits > OBVIOUS_LOGIT)
+    if (wide := wide_evidence(engine, photo, grey, calibration)) is not None:
+        np.maximum(evidence, cv2.resize(wide, grey.shape[::-1]), out=evidence)
+    return evidence

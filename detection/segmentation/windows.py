@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from detection.segmentation.network import STRIDE_PX
+from detection.segmentation.scout import CELL_PX
 from schemas.arrays import Array
 
 TILE_MARGIN_PX = 32
@@ -37,6 +38,12 @@ def cut(image: Array, area: Area) -> Array:
     below, beside = rows.stop - top - part.shape[0], columns.stop - left - part.shape[1]
     whole = cv2.copyMakeBorder(part, 0, below, 0, beside, cv2.BORDER_REFLECT | cv2.BORDER_ISOLATED)
     return whole[rows.start - top :, columns.start - left :]
+
+
+def cell_peaks(image: Array, cells: tuple[int, ...]) -> Array:
+    """The highest value in each of (rows, columns) cells, which may reach beyond the image."""
+    padded = np.pad(image, [(0, CELL_PX * count - side) for count, side in zip(cells, image.shape, strict=True)])
+    return padded.reshape(cells[0], CELL_PX, -1).max(1).reshape(*cells, CELL_PX).max(2)
 
 
 def span_round(first: int, last: int, size: int, sides: Sequence[int]) -> tuple[slice, slice]:

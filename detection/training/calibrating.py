@@ -19,7 +19,8 @@ from detection.segmentation.scout import CELL_PX
 from schemas.arrays import Array
 from schemas.runner import Runner
 
-SCOUT_LOGITS = (2.0, 1.5, 1.0, 0.5, 0.0, -0.5, -1.0, -2.0, -4.0)
+SCOUT_LOGITS = (2.0, 1.5, 1.0, 0.5, 0.0, -0.5, -1.0, -2.0)
+EVERYWHERE = -1000.0  # for a scout that has not learnt enough to be trusted
 MOST_LOST = 0.005  # of the length that the full network finds alone: half of the 1 % that may be lost on other photos
 OUTLINE_LOGITS = (-2.0, 1.5)  # beyond these a mask is no outline any more
 PRIOR_STIFFNESS = 1.0  # a handful of validation lines must not overturn the weights that the model came with
@@ -45,7 +46,7 @@ def with_scout_logit(
         runner.map("Tuning the scout", partial(lengths_scouted, engine, calibration), samples), axis=0
     )
     enough = [least for least, px in zip(SCOUT_LOGITS, reached_px, strict=True) if px > (1 - MOST_LOST) * all_px]
-    return calibration.model_copy(update={"scout_logit": max(enough, default=SCOUT_LOGITS[-1])})
+    return calibration.model_copy(update={"scout_logit": max(enough, default=EVERYWHERE)})
 
 
 def with_outline_logit(

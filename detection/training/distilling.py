@@ -27,7 +27,7 @@ class Classroom(nn.Module):
         theirs, ours = self.teacher.decoded(photos), self.network.decoded(photos)
         taught, logits = self.teacher.head(theirs[-1]).float(), self.network.head(ours[-1]).float()
         unlike = [
-            functional.mse_loss(translate(mine), features.detach()) / features.detach().var()
+            functional.mse_loss(translate(mine), features.detach()) / (features.detach().var() + 1e-6)
             for translate, mine, features in zip(self.translators, ours, theirs, strict=False)
         ]
         return (

@@ -11,11 +11,12 @@ import torch
 from torch import Tensor
 
 from detection.labelled.sample import Sample
+from detection.lines.confidence import Calibration
 from detection.segmentation.engine import Engine
 from detection.segmentation.model import Model
 from detection.segmentation.scout import grey_of
 from detection.training.batches import Batches, Shapes
-from detection.training.calibrating import with_confidence, with_outline_logit, with_scout_logit
+from detection.training.calibrating import EVERYWHERE, with_confidence, with_outline_logit, with_scout_logit
 from detection.training.camera import photograph
 from detection.training.examples import Example
 from detection.training.learner import Learner
@@ -80,11 +81,15 @@ def fit(
     workspace: Workspace,
     runner: Runner,
 ) -> None:
-    learner = Learner(model, {model.network: rate, model.scout: rate}, own_loss, device)
+    learner = Learner(model, {model.network: rate, model.scout: FRESH_RATE / 2}, own_loss, device)
     train(learner, Batches(mix, SHAPES[device.type]), steps, workspace, checkpoint, runner.progress)
 
 
 def calibrate(model: Model, validation: Sequence[Sample], device: torch.device, runner: Runner) -> None:
     engine = Engine(deepcopy(model), device)
-    for tuned in (with_scout_logit, with_outline_logit, with_confidence):
-        model.calibration = tuned(engine, model.calibration, validation, runner)
+    calibration = model.calibration.model_copy(update={"scout_logit": EVERYWHERE})
+    for tuned in (with_outline_logit, with_confidence, with_scout_logit):
+        calibration = tuned(engine, calibration, validation, runner)
+    # A few validation photos can show that the scout needs more care, but not that less will do.
+    careful = min(calibration.scout_logit, Calibration().scout_logit)
+    model.calibration = calibration.model_copy(update={"scout_logit": careful})

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
@@ -53,6 +54,8 @@ def printable(text: str) -> str:
 
 
 def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
+    # Threads that spin while they wait for each other make a run fifty times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     # Loading the libraries makes a million objects that stay, and searching them for cycles takes a fifth of the start.
     gc.set_threshold(COLLECT_EVERY)
     atexit.register(gc.freeze)
