@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 CRACKTWIN = (sys.executable, "-m", "twin_plugin")
-ABUTMENT_MEGAPIXELS = 32 * 2736 * 1824 / 1e6
 
 
 def timed(label: str, *command: object) -> float:
@@ -54,9 +53,6 @@ def main(shared: Path, out: Path) -> None:
         "stock pycolmap", sys.executable, shared / "baselines/stock_colmap.py", herz / "images", out / "stock"
     )
     print(json.dumps({"cameras_times_faster": round(peer_s / ours_s, 1)}))
-    ours_s = timed("detect", *CRACKTWIN, "detect", scene / "photos", "--out", out / "detect")
-    print(json.dumps({"detect_seconds_per_megapixel": round(ours_s / ABUTMENT_MEGAPIXELS, 3)}), flush=True)
-    subprocess.run([sys.executable, shared / "baselines/plain_unet.py", "12"], check=True)
 
 
 if __name__ == "__main__":

@@ -21,9 +21,19 @@ def test_scores_from_counts_worked_by_hand():
     half = Judged(np.array([[880, 20], [40, 60]]), np.array([10, 8, 20, 10]), by_evidence, np.zeros(100), [])
     assert scores_of([half, half]).model_dump() == pytest.approx(
         {
-            "precision": 0.75, "recall": 0.6, "sensitivity": 0.6, "f1": 2 / 3, "best_f1": 180 / 210, "iou": 0.5,
-            "mean_iou": (0.5 + 880 / 940) / 2, "pixel_accuracy": 0.94, "specificity": 880 / 900,
-            "line_precision": 0.8, "line_recall": 0.5, "line_f1": 0.8 / 1.3, "false_line_px_per_megapixel": 2000,
+            "precision": 0.75,
+            "recall": 0.6,
+            "sensitivity": 0.6,
+            "f1": 2 / 3,
+            "best_f1": 180 / 210,
+            "iou": 0.5,
+            "mean_iou": (0.5 + 880 / 940) / 2,
+            "pixel_accuracy": 0.94,
+            "specificity": 880 / 900,
+            "line_precision": 0.8,
+            "line_recall": 0.5,
+            "line_f1": 0.8 / 1.3,
+            "false_line_px_per_megapixel": 2000,
         },
         abs=1e-4,
     )

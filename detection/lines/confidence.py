@@ -38,6 +38,7 @@ def logits_of(evidence: Array) -> Array:
 def traits_of(evidence: Array, pixels: Array, half_widths_px: Array) -> Array:
     """One, length, mean logit, whether the line may go on beyond the photo, its width, and the photo's size."""
     logit = logits_of(evidence[pixels[:, 1], pixels[:, 0]]).mean()
-    is_cut = pixels.min() < EDGE_PX or (evidence.shape[::-1] - pixels.max(axis=0)).min() <= EDGE_PX
+    to_edge_px = np.minimum(pixels, np.array(evidence.shape[::-1]) - 1 - pixels).min(axis=1)
+    is_cut = (to_edge_px < EDGE_PX + half_widths_px).any()
     side = np.clip(max(evidence.shape), *PHOTO_SIDES_PX) / 512
     return np.array([1, np.log(len(pixels)), logit, is_cut, np.log(half_widths_px.mean()), np.log(side)], float)

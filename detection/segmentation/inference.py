@@ -21,7 +21,7 @@ from schemas.workspace import digest_of
 
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "weights" / "cracknet.safetensors"
 LEAST_SUSPICION = 4.0  # logits above the threshold, summed over a patch of cells
-OBVIOUS_LOGIT = 4.0  # of the scout
+OBVIOUS_LOGIT = 3.5  # of the scout
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,11 @@ def followed(engine: Engine, photo: Array, wanted: Array, obvious: Array, settle
 
     No window is spent on the `settled` cells.
     """
-    wanted, done, evidence = wanted.copy(), np.zeros_like(wanted) if settled is None else settled.copy(), np.zeros(CELL_PX * np.array(wanted.shape), np.uint8)
+    wanted, done, evidence = (
+        wanted.copy(),
+        np.zeros_like(wanted) if settled is None else settled.copy(),
+        np.zeros(CELL_PX * np.array(wanted.shape), np.uint8),
+    )
     while windows := list(windows_over(wanted & ~done, obvious, engine.portions.window_cells)):
         pixels = [cut(photo, scaled(window, CELL_PX)) for window, _ in windows]
         for (window, core), found in zip(windows, engine.outline(pixels), strict=True):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.optimize import minimize
 
-from detection.evaluation.judging import Judged
+from detection.evaluation.judging import Judged, is_near, line_of, tolerance_for
 from detection.evaluation.scores import pixel_curve
 from detection.evaluation.stage import judge_all
 from detection.labelled.sample import Sample
@@ -21,21 +21,23 @@ from schemas.runner import Runner
 
 SCOUT_LOGITS = (2.0, 1.5, 1.0, 0.5, 0.0, -0.5, -1.0, -2.0)
 EVERYWHERE = -1000.0  # for a scout that has not learnt enough to be trusted
-MOST_LOST = 0.005  # of the length that the full network finds alone: half of the 1 % that may be lost on other photos
+MOST_LOST = 0.01  # of the labelled crack length that the full network finds alone
 OUTLINE_LOGITS = (-2.0, 1.5)  # beyond these a mask is no outline any more
 PRIOR_STIFFNESS = 1.0  # a handful of validation lines must not overturn the weights that the model came with
 
 
 def lengths_scouted(engine: Engine, calibration: Calibration, sample: Sample) -> Array:
-    """Of the cracks that the full network finds everywhere: the length that each scout logit leads to, then all."""
-    photo = sample.read()[0]
+    """Of the labelled cracks that the full network finds alone: the length that each scout logit leads to, then all."""
+    photo, label = sample.read()
+    true_px, tolerance_px = line_of(label), tolerance_for(sample, label)
     logits = engine.scout(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY))
     everywhere = np.ones(logits.shape, bool)
     looks = [*(suspect(logits, least) for least in SCOUT_LOGITS), everywhere]
     lengths_px = np.zeros(len(looks))
     for trace in cracks_in(followed(engine, photo, everywhere, ~everywhere), calibration)[0]:
-        columns, rows = np.vstack(trace.branches).T // CELL_PX
-        lengths_px += [len(rows) * look[rows, columns].any() for look in looks]
+        pixels = np.vstack(trace.branches)
+        (columns, rows), right_px = pixels.T // CELL_PX, is_near(pixels, true_px, tolerance_px).sum()
+        lengths_px += [right_px * look[rows, columns].any() for look in looks]
     return lengths_px
 
 

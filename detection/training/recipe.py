@@ -68,7 +68,7 @@ def validation_samples(data: Path) -> list[Sample]:
 def calibrated_model(room: Classroom, data: Path, device: torch.device, runner: Runner) -> Model:
     model, samples = Model(room.network, room.scout, Calibration()), validation_samples(data)
     engine = Engine(deepcopy(model), device)
-    for tuned in (with_scout_logit, with_confidence):
+    for tuned in (with_confidence, with_scout_logit):
         model.calibration = tuned(engine, model.calibration, samples, runner)
     return model
 
