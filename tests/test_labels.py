@@ -63,6 +63,7 @@ def palette_image():
         ("labels/a.jpg.png", Image.fromarray(TRUE > 0)),
         ("gt/a.tif", Image.fromarray(TRUE.astype(np.uint16))),
         ("masks/a.jpg", Image.fromarray(255 * TRUE)),
+        ("masks/a.png", Image.fromarray(cv2.GaussianBlur(255 * TRUE, (3, 3), 0))),
         ("masks/a.png", palette_image()),
         ("masks/a.png", Image.fromarray(np.dstack([0 * TRUE, 0 * TRUE, 0 * TRUE, 255 * TRUE]))),
         ("masks/a.png", Image.fromarray(np.dstack([255 + 0 * TRUE, 0 * TRUE, 0 * TRUE, 90 * TRUE]))),
@@ -83,9 +84,12 @@ def test_masks_as_tools_save_them(tmp_path, name, image):
         ({"a.png": TRUE, "a_mask.png": TRUE}, "both masks"),
         ({"a.png": TRUE.T}, "is for 60 x 80 pixels"),
         ({"a.png": 255 - 255 * TRUE}, "white on black"),
-        ({"a.png": TRUE + 2 * TRUE[::-1]}, "2 classes"),
-        ({"a.png": 100 * TRUE + 200 * TRUE[::-1]}, "2 classes"),
-        ({"a.png": np.dstack([255 * TRUE, 255 * TRUE[::-1], 0 * TRUE])}, "2 classes"),
+        ({"a.png": TRUE + 2 * TRUE[::-1]}, "several classes"),
+        ({"a.png": 2 * TRUE}, "several classes"),
+        ({"a.png": TRUE, "b.png": TRUE}, "mask of no photo"),
+        ({"a.jpg": np.dstack([255 * TRUE, 255 * TRUE[::-1], 0 * TRUE])}, "several classes"),
+        ({"a.png": 100 * TRUE + 200 * TRUE[::-1]}, "several classes"),
+        ({"a.png": np.dstack([255 * TRUE, 255 * TRUE[::-1], 0 * TRUE])}, "several classes"),
     ],
 )
 def test_masks_that_cannot_be_trusted(tmp_path, masks, cause):
@@ -108,6 +112,8 @@ def test_coco_polygons_and_both_kinds_of_runs(tmp_path, encoding):
     ("outline", "options", "cause"),
     [
         ([], {}, "no outline"),
+        ([[5, 5, 50, 5, 50, 40, 5, 40]], {}, "with a box"),
+        ([[0.1, 0.1, 0.9, 0.2, 0.5, 0.5]], {}, "in a corner"),
         ([[0, 0, 1e9, 0, 5, 5]], {}, "far outside"),
         ([[0, 0, 9, 0, 5, 5, 1]], {}, "damaged outline"),
         ({"size": [60, 80], "counts": [10, 10**6]}, {}, "damaged outline"),
@@ -128,7 +134,25 @@ def test_the_user_names_the_classes(tmp_path):
     path = write_coco(tmp_path, [np.ravel(CORNERS).tolist()], ("Riss", "Fuge"))
     assert is_true(mask_in(path, ["riss"]))
     with pytest.raises(InputError, match="has no class Ris"):
-        mask_in(path, ["Ris"])
+        split([path], [], ["Fuge", "Ris"])
+    assert not mask_in(path, ["crack"]).any()
+
+
+def test_photos_are_found_where_tools_put_them(tmp_path):
+    (tmp_path / "annotations").mkdir()
+    path = write_coco(tmp_path, [[5, 9.1, 70, 9.1, 70, 9.3]]).rename(tmp_path / "annotations/instances_my_set.json")
+    (tmp_path / "images").rename(tmp_path / "Images")
+    photo = save_photo(tmp_path / "Images/my_set/a.png")
+    assert (find_samples([path])[0].photo, mask_in(path).sum()) == (photo, 66)
+    save_photo(photo.with_name("a_mask.png"), TRUE)
+    assert is_true(mask_in(photo.parent))
+
+
+def test_splits_below_images_are_not_pooled(tmp_path):
+    for name in ("images/train", "images/test", "masks/train", "masks/test"):
+        save_photo(tmp_path / name / "a.png", TRUE)
+    with pytest.raises(InputError, match="mixes the splits test and train"):
+        split([tmp_path], [], [])
 
 
 def test_labelme_polygons_lines_and_masks(tmp_path):

@@ -77,7 +77,7 @@ def test_a_part_of_the_job_does_not_spoil_an_inspection(photos, demo):
 
 
 def test_files_that_are_not_what_they_should_be(tmp_path, photos):
-    with pytest.raises(twin_plugin.InputError, match=r"0\.jpg does not hold the weights"):
+    with pytest.raises(twin_plugin.InputError, match=r"0\.jpg is not a whole CrackTwin model"):
         twin_plugin.detect(photos, out=tmp_path / "out", model=photos / "0.jpg")
     with pytest.raises(twin_plugin.InputError, match="cannot be written to"):
         twin_plugin.detect(photos, out=photos / "0.jpg")

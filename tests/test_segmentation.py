@@ -89,7 +89,7 @@ def test_a_crack_100_pixels_wide_is_one_line(tmp_path):
     [crack] = twin_plugin.detect(save_photo(tmp_path / "a.png", photo), out=tmp_path / "out").photos[0].cracks
     [branch] = crack.branches
     assert is_near(path[100:-100], np.array(branch.points_px), 15).mean() > 0.95
-    assert np.nanmedian(np.array(branch.width_px, float)) == pytest.approx(100, rel=0.15)
+    assert np.nanquantile(np.array(branch.width_px, float), [0.05, 0.95]) == pytest.approx([100, 100], rel=0.15)
 
 
 def test_sky_and_twigs_yield_nothing():
@@ -123,7 +123,8 @@ def test_batches_shrink_until_they_fit_and_then_the_remedy_is_named():
         list(engine.outline(windows))
 
 
-def test_the_shipped_model_is_small():
+def test_the_shipped_model_is_small_and_always_stored_alike():
+    assert {read_model(SHIPPED_WEIGHTS).stored() for _ in range(8)} == {SHIPPED_WEIGHTS.read_bytes()}
     assert SHIPPED_WEIGHTS.stat().st_size < 10_000_000
 
 
@@ -137,14 +138,14 @@ class Trap:
 
 def test_a_model_file_that_is_none_is_refused_and_never_run(tmp_path):
     model, path = read_model(SHIPPED_WEIGHTS), tmp_path / "m.safetensors"
-    tensors, stated = load_file(SHIPPED_WEIGHTS), {FORMAT: "1", "calibration": model.calibration.model_dump_json()}
+    tensors, stated = load_file(SHIPPED_WEIGHTS), {FORMAT: model.calibration.model_dump_json()}
     spoilt = {**tensors, "network.head.bias": torch.full((4,), torch.nan)}
     for write, cause in (
         (lambda: path.write_bytes(pickle.dumps(Trap(tmp_path / "sprung"))), "not a whole"),
         (lambda: path.write_bytes(SHIPPED_WEIGHTS.read_bytes()[:100_000]), "not a whole"),
         (lambda: save_file({"other": torch.zeros(1)}, path, stated), "not a whole"),
-        (lambda: save_file(tensors, path, stated | {"calibration": json.dumps({"weights": [1]})}), "not a whole"),
-        (lambda: save_file(tensors, path, stated | {FORMAT: "2"}), "later CrackTwin"),
+        (lambda: save_file(tensors, path, {FORMAT: json.dumps({"weights": [1]})}), "not a whole"),
+        (lambda: save_file(tensors, path, {"cracktwin_detector_2": "{}"}), "later CrackTwin"),
         (lambda: save_file(spoilt, path, stated), "not numbers"),
     ):
         write()

@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 import twin_plugin
 from detection.lines.confidence import Calibration
 from detection.segmentation.network import CrackNet
-from detection.training import loop, own_photos, recipe
+from detection.training import own_photos, recipe
 from detection.training.examples import Example
 from detection.training.losses import line_loss
 from detection.training.muon import orthogonalised
@@ -92,29 +92,28 @@ def test_fine_tuning_learns_what_the_user_calls_a_crack(data, tmp_path):
     for path in (data / "images").iterdir():  # pale lines, which the shipped model leaves alone
         save_photo(path, 255 - cv2.imread(str(path)), quality=95)
     before = twin_plugin.evaluate(data, out=tmp_path / "before").scores.f1
-    twin_plugin.train(data, out=tmp_path / "out", steps=150)
+    twin_plugin.train(data, out=tmp_path / "out", steps=100)
     unseen = labelled_folder(tmp_path / "unseen", [77])
     save_photo(unseen / "images/77.jpg", 255 - cv2.imread(str(unseen / "images/77.jpg")), quality=95)
     after = twin_plugin.evaluate(unseen, out=tmp_path / "after", model=tmp_path / "out/model.safetensors").scores.f1
     assert after > max(0.75, before + 0.1)
 
 
-def test_a_stopped_training_ends_as_an_unbroken_one(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+def test_a_stopped_training_ends_as_an_unbroken_one(data, tmp_path):
     seen = []
 
     def stop_once(step, done, total):
         if step == "Training":
             seen.append(done)
-            if seen == [0, 1, 2, 3]:
+            if seen == [*range(12)]:
                 raise KeyboardInterrupt
 
-    options = {"steps": 5, "device": "cpu"}
+    options = {"steps": 13, "device": "cpu"}
     with pytest.raises(KeyboardInterrupt):
         twin_plugin.train(data, out=tmp_path / "stopped", progress=stop_once, **options)
     twin_plugin.train(data, out=tmp_path / "stopped", progress=stop_once, **options)
     twin_plugin.train(data, out=tmp_path / "whole", **options)
-    assert seen == [0, 1, 2, 3, 3, 4, 5]
+    assert seen == [*range(12), 11, 12, 13]
     stopped, whole = (load_file(tmp_path / name / "model.safetensors") for name in ("stopped", "whole"))
     assert all(torch.equal(stopped[name], whole[name]) for name in whole)
 
@@ -132,6 +131,9 @@ def test_a_trained_model_is_not_replaced_by_another(data, tmp_path):
         with pytest.raises(twin_plugin.InputError, match=cause):
             twin_plugin.train(data, out=out, **options)
     assert (out / "model.safetensors").read_bytes() == trained
+    next(out.glob(".cracktwin/training/*")).write_bytes(b"cut off")
+    with pytest.raises(twin_plugin.InputError, match="damaged"):
+        twin_plugin.train(data, out=out, steps=3, from_scratch=True)
 
 
 def test_a_bad_label_is_named_before_any_training(data, tmp_path):

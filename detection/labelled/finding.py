@@ -2,13 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from detection.labelled.coco import Coco, coco_samples
-from detection.labelled.folders import MASK_FOLDERS, PHOTO_FOLDERS, paired
+from detection.labelled.folders import MASK_FOLDERS, PHOTO_FOLDERS, child, paired
 from detection.labelled.labelme import LabelMe, labelme_samples
 from detection.labelled.sample import Sample
 from schemas.errors import InputError
@@ -18,15 +18,6 @@ TRAIN_FOLDERS, VALIDATION_FOLDERS = ("train", "training"), ("val", "valid", "val
 TEST_FOLDERS = ("test", "testing")
 MAX_JSON_BYTES = 10**9  # twice the labels of all of COCO
 FORMS = "Name a folder that holds images/ and masks/, a COCO file, or a folder of LabelMe files."
-
-
-def child(folder: Path, names: Collection[str]) -> Path | None:
-    """The folder inside it that has one of these names, in any letter case."""
-    inside = sorted(folder.iterdir()) if folder.is_dir() else []
-    found = [path for path in inside if path.name.casefold() in names and path.is_dir()]
-    if len(found) > 1:
-        raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}. Move or rename one.")
-    return found[0] if found else None
 
 
 def read_labels(path: Path) -> Coco | LabelMe | None:
@@ -52,10 +43,19 @@ def samples_in(source: Path, labels: Sequence[str]) -> list[Sample]:
     if split := child(source, VALIDATION_FOLDERS) or child(source, TEST_FOLDERS) or child(source, TRAIN_FOLDERS):
         raise InputError(f"{source} is divided into splits. Name one, such as {split}.")
     photos, masks = child(source, PHOTO_FOLDERS), child(source, MASK_FOLDERS)
-    paths = [path for path in find_photo_files([source]).values() if path.suffix.lower() == ".json"]
+    inside = find_photo_files([source])
+    folders = {folder for name in inside for folder in name.casefold().split("/")[:-1]}
+    if len(splits := sorted(folders & {*TRAIN_FOLDERS, *VALIDATION_FOLDERS, *TEST_FOLDERS})) > 1:
+        raise InputError(
+            f"{source} mixes the splits {' and '.join(splits)}. "
+            f"Arrange it as {splits[0]}/images/, {splits[0]}/masks/ and so on, or name one split's labels."
+        )
+    paths = [path for path in inside.values() if path.suffix.lower() == ".json"]
     if photos and masks and not any(path.is_relative_to(masks.absolute()) for path in paths):
         return paired(photos, masks)
     files = {path: read_labels(path) for path in paths if path.name[0] != "."}
+    if not any(files.values()) and source.is_dir():
+        return paired(source, source)
     samples = labelme_samples(source, {path: file for path, file in files.items() if isinstance(file, LabelMe)}, labels)
     cocos = {path: file for path, file in files.items() if isinstance(file, Coco)}
     if len(cocos) > 1:  # they are often a training and a test split

@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image
 from pydantic import Base64Bytes, Field
 
-from detection.labelled.folders import PHOTO_FOLDERS
-from detection.labelled.sample import Sample, Shape, check_shape, check_within, crack_classes
+from detection.labelled.folders import photo_folders_near
+from detection.labelled.sample import Sample, Shape, check_not_a_box, check_shape, check_within, crack_classes
 from schemas.arrays import Array
 from schemas.errors import InputError
 from schemas.record import Record
 
-LINE_WIDTH_PX = 4
+LINE_WIDTH_PX = 4  # OpenCV draws one more
 FRACTION_BITS = 4
 
 
@@ -39,6 +39,7 @@ def draw(canvas: Array, path: Path, mark: Mark) -> None:
     check_within(path, points_px, canvas.shape)
     fixed = [np.round((points_px - 0.5) * 2**FRACTION_BITS).astype(np.int32)]
     if kind == "polygon":
+        check_not_a_box(path, points_px)
         cv2.fillPoly(canvas, fixed, (1,), shift=FRACTION_BITS)
     elif kind in ("line", "linestrip"):
         cv2.polylines(canvas, fixed, False, (1,), LINE_WIDTH_PX, shift=FRACTION_BITS)
@@ -63,18 +64,20 @@ def mask_of(path: Path, photo: Path, marks: list[Mark], stated: Shape | None, sh
 
 def photo_of(path: Path, stated: str) -> Path:
     name = PureWindowsPath(stated)
-    moved = [base / folder / name.name for base in path.absolute().parents[:2] for folder in ("", *PHOTO_FOLDERS)]
-    for photo in (path.parent / name.as_posix(), path.with_suffix(name.suffix), *moved):
+    if (photo := path.parent / name.as_posix()).is_file():
+        return photo
+    for photo in (path.with_suffix(name.suffix), *(folder / name.name for folder in photo_folders_near(path))):
         if photo.is_file():
             return photo
     raise InputError(f"{path} labels {stated}, which is not there. Put the photo beside it.")
 
 
 def labelme_samples(source: Path, files: dict[Path, LabelMe], labels: Sequence[str]) -> list[Sample]:
-    cracks = crack_classes(source, {mark.label for file in files.values() for mark in file.shapes}, labels)
+    classes = frozenset(mark.label for file in files.values() for mark in file.shapes)
+    cracks = crack_classes(source, classes, classes, labels)
     samples = []
     for path, file in files.items():
         photo, marks = photo_of(path, file.photo), [mark for mark in file.shapes if mark.label in cracks]
         stated = (file.height, file.width) if file.height and file.width else None
-        samples.append(Sample.of(photo, path, partial(mask_of, path, photo, marks, stated)))
+        samples.append(Sample.of(photo, path, partial(mask_of, path, photo, marks, stated), classes))
     return samples

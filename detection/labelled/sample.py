@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from schemas.arrays import Array
 from schemas.errors import InputError
 from schemas.notes import listed
@@ -12,6 +14,8 @@ from schemas.photos.finding import read_photo
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic"}
 TOLERANCE_PX = 4.0  # between two centre lines that count as one
+CRACK_NAMES = ("crack", "cracks")
+WIDEST_BAR_PX = 20  # an upright rectangle that is wider was drawn round a crack, not along it
 MOSTLY = 0.7  # no crack fills more of a photo than this
 
 Shape = tuple[int, int]  # height and width
@@ -24,10 +28,13 @@ class Sample:
     photo: Path
     read: Callable[[], tuple[Array, Array]]  # (h, w, 3) uint8 RGB as displayed, and (h, w) uint8, 1 on cracks
     label_file: Path
+    classes: frozenset[str] = frozenset()  # all that its set names
     tolerance_px: float = TOLERANCE_PX
 
     @classmethod
-    def of(cls, photo: Path, label_file: Path, mask_for: Callable[[Shape], Array]) -> "Sample":
+    def of(
+        cls, photo: Path, label_file: Path, mask_for: Callable[[Shape], Array], classes: Collection[str] = ()
+    ) -> "Sample":
         def read() -> tuple[Array, Array]:
             if isinstance(reason := read_photo((photo.name, photo)), str):
                 raise InputError(f"{photo} has a label but cannot be used ({reason}). Replace it, or remove both.")
@@ -37,7 +44,7 @@ class Sample:
                 raise InputError(f"{label_file} marks most of {photo.name} as crack. Mark cracks white on black.")
             return pixels, mask
 
-        return cls(photo, read, label_file)
+        return cls(photo, read, label_file, frozenset(classes))
 
 
 def check_shape(label_file: Path, photo: Path, labelled: Shape, shown: Shape) -> None:
@@ -50,17 +57,39 @@ def check_shape(label_file: Path, photo: Path, labelled: Shape, shown: Shape) ->
 
 def check_within(label_file: Path, points_px: Array, shape: Shape) -> None:
     """Tools let an outline run a little over the edge."""
-    if (abs(points_px / shape[::-1] - 0.5) > 1.5).any():
-        raise InputError(f"{label_file} has a point far outside its photo. Export the labels again, in pixels.")
+    if (abs(points_px / shape[::-1] - 0.5) > 1.5).any() or points_px.max() <= 1:
+        raise InputError(
+            f"{label_file} has points far outside its photo, or all in a corner. Export the labels again, in pixels."
+        )
 
 
-def crack_classes(source: Path, present: Collection[str], chosen: Sequence[str]) -> set[str]:
-    """Which of the classes that are `present` mean crack. Letter case and outer spaces do not count."""
-    plain = {name: name.strip().casefold() for name in present}
-    wanted = {name.strip().casefold() for name in chosen}
-    named = {name for name in present if plain[name] in (wanted or {"crack", "cracks"})}
-    alike = {name for name in present if "crack" in plain[name]} - named
-    if not present or (named and (wanted or not alike)):
-        return named
-    cause = f"has no class {listed(list(chosen))}" if wanted else "does not show which classes are cracks"
-    raise InputError(f"{source} {cause}. It has {listed(sorted(present))}: name each crack class with --label.")
+def check_not_a_box(label_file: Path, corners_px: Array) -> None:
+    """Tools export a box as a polygon."""
+    is_box = all(len(np.unique(side)) == 2 for side in corners_px.T) and len(np.unique(corners_px, axis=0)) == 4
+    if is_box and np.ptp(corners_px, axis=0).min() > WIDEST_BAR_PX:
+        raise InputError(f"{label_file} marks a crack with a box, which is no outline. Draw along the crack.")
+
+
+def plain(name: str) -> str:
+    """Letter case and outer spaces do not count."""
+    return name.strip().casefold()
+
+
+def crack_classes(source: Path, declared: Collection[str], used: Collection[str], chosen: Sequence[str]) -> set[str]:
+    """Which of the classes mean crack."""
+    named = {name for name in declared if plain(name) in {*map(plain, chosen or CRACK_NAMES)}}
+    alike = {name for name in used if "crack" in plain(name)} - named
+    if used and not chosen and (alike or not named):
+        raise InputError(
+            f"{source} does not show which classes are cracks. It has {listed(sorted(used))}: "
+            "name each crack class with --label, or give '--label crack' if none is one."
+        )
+    return named
+
+
+def check_labels(samples: Sequence[Sample], chosen: Sequence[str]) -> None:
+    """A mistyped name would turn its cracks into sound wall."""
+    classes = frozenset().union(*{sample.classes for sample in samples})
+    if unknown := [name for name in chosen if plain(name) not in {*map(plain, classes), *CRACK_NAMES}]:
+        known = f"Its classes are {listed(sorted(classes))}: check the spelling" if classes else "Leave --label out"
+        raise InputError(f"The set of {samples[0].label_file} has no class {listed(unknown)}. {known}.")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from detection.labelled.finding import TRAIN_FOLDERS, VALIDATION_FOLDERS, child, find_samples
-from detection.labelled.sample import Sample
+from detection.labelled.finding import TRAIN_FOLDERS, VALIDATION_FOLDERS, find_samples
+from detection.labelled.folders import child
+from detection.labelled.sample import Sample, check_labels
 from schemas.errors import InputError
 from schemas.workspace import digest_of
 
@@ -26,11 +27,13 @@ def split(
     digests = [digest_of_photo(sample) for sample in training]
     if named := validation_sources or [val for source in sources if (val := child(source, VALIDATION_FOLDERS))]:
         validation, learnt = find_samples(named, labels), set(digests)
+        check_labels(training + validation, labels)
         if twice := next((sample for sample in validation if digest_of_photo(sample) in learnt), None):
             raise InputError(
                 f"{twice.photo} is among the training photos too, so it proves nothing. Remove it from one."
             )
         return training, validation
+    check_labels(training, labels)
     distinct = sorted(set(digests))  # an order as good as chance, which stays when files are renamed
     if len(distinct) < 2:
         raise InputError(f"{sources[0]} holds one labelled photo, and training needs another to check on. Add more.")

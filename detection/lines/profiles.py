@@ -10,6 +10,7 @@ ALONG_PX = (-2, -1, 0, 1, 2)  # a profile is the mean of these, which calms the 
 SEARCH_SAMPLES = 3  # how far from the middle the darkest sample may lie
 SKIRT_SAMPLES = 1.5  # blur spreads the dip this far beyond its half-depth edges
 FLANK_SAMPLES = 8  # the sound surface is read from this many samples on each side
+DARKEST_FLANK = 0.3  # of the other one: darker than any shadow, so it lies in a crack too wide for this profile
 DIP = np.dtype([(name, float) for name in ("centre", "span", "depth", "area", "grain", "step")])
 
 
@@ -55,6 +56,8 @@ def fill_dips(profiles: Array, dips: Array) -> None:
         first, last = int(np.ceil(left - SKIRT_SAMPLES)), int(right + SKIRT_SAMPLES) + 1
         before, after = grey[max(0, first - FLANK_SAMPLES) : first], grey[last : last + FLANK_SAMPLES]
         near, far = np.median(before) + 1e-3, np.median(after) + 1e-3
+        if min(near, far) < DARKEST_FLANK * max(near, far):
+            continue
         missing = 1 - grey[first:last] / np.linspace(near, far, last - first)
         dip.centre, dip.span = (left + right) / 2 - middle, right - left
         dip.depth, dip.area = missing.max(), missing.sum()

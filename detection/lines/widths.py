@@ -71,7 +71,8 @@ def read_line(grey: Array, points_px: Array, widest_px: float = np.inf) -> Readi
     # A pale, wide dip may be a crack full of dust, or a hairline in a stain: only its bound is known.
     ambiguous = (dips["span"] > RESOLVED_SPAN_PX[0]) & (dips["depth"] < WIDE_CRACK_DEPTH)
     measured = found & (width_px >= FINEST_PX) & ~ambiguous
-    shift_px = uniform_filter1d(np.where(found, dips["centre"], 0), 3)
+    is_narrow = found & (dips["span"] <= WIDEST_SPAN_SAMPLES)  # a wide crack's mask shows its middle better
+    shift_px = uniform_filter1d(np.where(is_narrow, dips["centre"], 0), 3)
     shift_px[[0, -1]] = 0  # branches that meet must still meet
     return Reading(
         width_px=np.where(measured, width_px, np.nan),

@@ -13,7 +13,8 @@ from detection.segmentation.network import CrackNet
 from detection.segmentation.scout import Scout
 from schemas.errors import InputError
 
-FORMAT, FORMAT_VERSION = "cracktwin_detector", "1"
+# The one key of the metadata, with the version. Several keys would be written in an order that changes the digest.
+FORMAT_NAME, FORMAT = "cracktwin_detector_", "cracktwin_detector_1"
 REMEDY = "Name a .safetensors file that 'cracktwin train' wrote, or leave --model out."
 
 
@@ -28,7 +29,7 @@ class Model(nn.Module):
             name: (value.half() if value.ndim > 1 else value).cpu().contiguous()
             for name, value in self.state_dict().items()
         }
-        return save(tensors, {FORMAT: FORMAT_VERSION, "calibration": self.calibration.model_dump_json()})
+        return save(tensors, {FORMAT: self.calibration.model_dump_json()})
 
 
 def blank_model() -> Model:
@@ -41,10 +42,10 @@ def read_model(path: Path) -> Model:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-            if metadata.get(FORMAT, FORMAT_VERSION) != FORMAT_VERSION:
+            if any(key.startswith(FORMAT_NAME) and key != FORMAT for key in metadata):
                 raise InputError(f"{path} was written by a later CrackTwin. Upgrade, or leave --model out.")
             model = blank_model()
-            model.calibration = Calibration.model_validate_json(metadata.get("calibration", ""))
+            model.calibration = Calibration.model_validate_json(metadata.get(FORMAT, ""))
             model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118 - no dict
     except (SafetensorError, ValidationError, RuntimeError, OSError):
         raise InputError(f"{path} is not a whole CrackTwin model. {REMEDY}") from None

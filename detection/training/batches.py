@@ -36,9 +36,14 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         # Only forked workers share the photos and spare users' scripts a main guard.
         if device.type != "cuda" or sys.platform != "linux":
             return map(self.__getitem__, steps)
-        cv2.setNumThreads(0)  # its pool of threads would not survive the fork
         coverage(8, np.eye(2), 1.0)  # compiles the brush once, not in each worker
         workers = min(MOST_WORKERS, max(1, len(os.sched_getaffinity(0)) - 1))
-        return DataLoader(
+        loader = DataLoader(
             self, None, sampler=steps, num_workers=workers, pin_memory=True, multiprocessing_context="fork"
         )
+        threads = cv2.getNumThreads()
+        cv2.setNumThreads(0)  # its pool of threads would not survive the fork
+        try:
+            return iter(loader)
+        finally:
+            cv2.setNumThreads(threads)

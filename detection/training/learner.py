@@ -1,6 +1,6 @@
 """One step of gradient descent, on the CPU or replayed on the GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +12,16 @@ from detection.segmentation.devices import has_fast_bfloat16
 from detection.training.muon import Muon, suits_muon
 
 WEIGHT_DECAY = 0.04
-AVERAGE_EVERY, AVERAGE_DECAY = 10, 0.96  # the weights that are kept are the mean of the last 250 steps or so
+LEAST_NEW_SHARE = 0.04  # of the average that is kept, which so spans about 25 updates
+STORED_PARTS = ("model", "average", "muon", "adam")
 PLAIN_STEPS = 3  # of each shape, before CUDA records one: the first ones choose kernels and make the optimiser's state
 
 Loss = Callable[[Any, Tensor, Tensor], Tensor]  # of the model, (n, 3, h, w) uint8 RGB and (n, 1, h, w) targets
+
+
+def update_mean(means: Sequence[Tensor], news: Sequence[Tensor], count: Tensor | int) -> None:
+    """It forgets faster at first, or a short run would keep much of its start."""
+    get_ema_multi_avg_fn(1 - max(4 / (int(count) + 4), LEAST_NEW_SHARE))(means, news, count)
 
 
 @dataclass
@@ -38,7 +44,7 @@ class Learner:
         """`rates` has the highest learning rate of each part that learns. Muon's bold steps spare the part `gently`."""
         self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.rates, self.loss, self.device = rates, loss, device
-        self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(AVERAGE_DECAY), use_buffers=True)
+        self.average = AveragedModel(self.model, multi_avg_fn=update_mean, use_buffers=True)
 
         def groups(chosen: Callable[[Tensor], bool], decay: float) -> list[dict[str, Any]]:
             return [
@@ -58,10 +64,15 @@ class Learner:
         self.recordings: dict[torch.Size, Recording] = {}
         self.shapes_seen: list[torch.Size] = []
 
-    @property
-    def parts(self) -> dict[str, Any]:
-        """What a checkpoint holds."""
-        return {"model": self.model, "average": self.average, "muon": self.muon, "adam": self.adam}
+    def state(self) -> dict[str, Any]:
+        return {name: getattr(self, name).state_dict() for name in STORED_PARTS}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Also from another device."""
+        for name in STORED_PARTS:
+            getattr(self, name).load_state_dict(state[name])
+        for group in self.adam.param_groups:
+            group["capturable"] = self.device.type == "cuda"
 
     def descend(self, photos: Tensor, targets: Tensor) -> Tensor:
         self.model.zero_grad()
@@ -88,12 +99,9 @@ class Learner:
         recording.graph.replay()
         return recording.loss.clone()
 
-    def learn(self, step: int, pace: float, photos: Tensor, targets: Tensor) -> Tensor:
+    def learn(self, pace: float, photos: Tensor, targets: Tensor) -> Tensor:
         """At a share `pace` of the rates, from uint8 photos (n, h, w, 3) and targets (n, h, w). Returns the loss."""
         for group in self.muon.param_groups + self.adam.param_groups:
             group["lr"].fill_(pace * group["highest"])
         batch = (part.to(self.device, non_blocking=True) for part in (photos, targets))
-        loss = self.replay(*batch) if self.device.type == "cuda" else self.descend(*batch)
-        if (step + 1) % AVERAGE_EVERY == 0:
-            self.average.update_parameters(self.model)
-        return loss
+        return self.replay(*batch) if self.device.type == "cuda" else self.descend(*batch)

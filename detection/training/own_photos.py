@@ -12,7 +12,7 @@ from torch import Tensor
 
 from detection.labelled.sample import Sample
 from detection.lines.confidence import Calibration
-from detection.segmentation.engine import Engine
+from detection.segmentation.engine import Engine, no_room
 from detection.segmentation.model import Model
 from detection.segmentation.scout import grey_of
 from detection.training.batches import Batches, Shapes
@@ -74,15 +74,21 @@ def own_loss(model: Model, photos: Tensor, targets: Tensor) -> Tensor:
 def fit(
     model: Model,
     mix: OwnMix,
-    rate: float,
+    is_new: bool,
     steps: int,
     checkpoint: Path,
     device: torch.device,
     workspace: Workspace,
     runner: Runner,
 ) -> None:
-    learner = Learner(model, {model.network: rate, model.scout: FRESH_RATE / 2}, own_loss, device)
-    train(learner, Batches(mix, SHAPES[device.type]), steps, workspace, checkpoint, runner.progress)
+    try:
+        learner = Learner(
+            model, {model.network: FRESH_RATE if is_new else TUNING_RATE, model.scout: FRESH_RATE / 2}, own_loss, device
+        )
+        model.train(is_new)  # a few crops of one kind of wall would spoil the normalisations of a trained model
+        train(learner, Batches(mix, SHAPES[device.type]), steps, workspace, checkpoint, runner.progress)
+    except torch.OutOfMemoryError:
+        raise no_room() from None
 
 
 def calibrate(model: Model, validation: Sequence[Sample], device: torch.device, runner: Runner) -> None:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageFile
@@ -55,9 +54,6 @@ def read_pixels(path: Path, at_least_px: int | None = None) -> Array:
         if at_least_px:
             share = at_least_px / max(file.size)
             file.draft("RGB", (max(1, round(file.width * share)), max(1, round(file.height * share))))
-        elif file.format in ("JPEG", "MPO") and file.mode == "RGB" and orientation_of(file) == 1:
-            # The same decoder and the same pixels, without Pillow's copies, which take as long again.
-            return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
         file.load()
         orientation = orientation_of(file)
         image = Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if file.mode.startswith("I;16") else file

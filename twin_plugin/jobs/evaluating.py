@@ -5,7 +5,7 @@ from pathlib import Path
 
 from detection.evaluation import stage
 from detection.labelled.finding import find_samples
-from detection.labelled.sample import Sample
+from detection.labelled.sample import Sample, check_labels
 from detection.segmentation.inference import Detector, engine_of
 from schemas.evaluation import Evaluation
 from schemas.runner import Progress
@@ -22,6 +22,7 @@ def evaluate(
     sources: Sequence[Path], workspace: Workspace, model: str, labels: Sequence[str], device: str, progress: Progress
 ) -> Evaluation:
     detector, samples = Detector.open(model, device), find_samples(sources, labels)
+    check_labels(samples, labels)
     with running(workspace, progress) as runner, side_by_side(len(samples), runner):
         workspace.check_replaceable(workspace.evaluation_outputs, files_of(samples))
         return stage.evaluate(engine_of(detector), samples, workspace, runner)

@@ -11,7 +11,7 @@ from detection.segmentation.devices import choose_device
 from detection.segmentation.engine import Engine
 from detection.segmentation.inference import weights_of
 from detection.segmentation.model import blank_model, read_model
-from detection.training.own_photos import FRESH_RATE, TUNING_RATE, calibrate, fit, spooled
+from detection.training.own_photos import calibrate, fit, spooled
 from schemas.errors import InputError
 from schemas.evaluation import Evaluation
 from schemas.runner import Progress, Runner
@@ -57,7 +57,7 @@ def train(
     device_name: str,
     progress: Progress,
 ) -> Evaluation:
-    rate, usual_steps = (FRESH_RATE, FRESH_STEPS) if plan.from_scratch else (TUNING_RATE, TUNING_STEPS)
+    usual_steps = FRESH_STEPS if plan.from_scratch else TUNING_STEPS
     steps = usual_steps if plan.steps is None else plan.steps
     if steps < 1:
         raise InputError(f"--steps {steps} trains nothing. Give a number above zero, or leave it out.")
@@ -74,7 +74,7 @@ def train(
         if not any(len(example.spots_px) for example in mix.examples):
             raise InputError(f"No training photo in {sources[0]} has a labelled crack. Add some, or check --label.")
         checkpoint = checkpoint_for(workspace, key_of(VERSION, digest, plan.from_scratch or digest_of(weights)))
-        fit(model, mix, rate, steps, checkpoint, device, workspace, runner)
+        fit(model, mix, plan.from_scratch, steps, checkpoint, device, workspace, runner)
         with side_by_side(len(validation), runner):
             calibrate(model, validation, device, runner)
             workspace.write(workspace.trained_model, model.stored())
