@@ -11,7 +11,7 @@ from detection.training import own_photos, recipe
 from detection.training.examples import Example
 from detection.training.losses import line_loss
 from detection.training.muon import orthogonalised
-from detection.training.painting import clutter, surfaces
+from detection.training.painting import clutter
 from detection.training.painting.cracks import paint_crack
 from detection.training.pretrained import in_running_order, load_encoder
 from detection.training.public_sets import LABELLED
@@ -30,9 +30,7 @@ def wall(seed):
     return np.repeat(concrete(192, 192, seed, contrast=3)[..., None], 3, 2).astype("f4"), np.zeros((192, 192), "f4")
 
 
-@pytest.mark.parametrize(
-    "paint", [paint for paint, _ in clutter.UNDER_CRACKS + clutter.OVER_CRACKS] + [surfaces.paint_rubble]
-)
+@pytest.mark.parametrize("paint", [paint for paint, _ in clutter.UNDER_CRACKS + clutter.OVER_CRACKS])
 def test_a_look_alike_shows_and_is_never_labelled(paint):
     changes = []
     for seed in range(12):

@@ -66,13 +66,13 @@ def read_line(grey: Array, points_px: Array, widest_px: float = np.inf) -> Readi
         + (dips["grain"] ** 2 + dips["step"] ** 2) * (dips["span"] + 3)
     )
     margin_px = np.minimum(points_px, np.array(grey.shape[::-1]) - points_px).min(axis=1)
-    usable = (dips["span"] <= widest_px) & (margin_px >= 0)
+    is_narrow = dips["span"] <= WIDEST_SPAN_SAMPLES  # at the photo's edge, a wide crack's line runs into a corner
+    usable = (dips["span"] <= widest_px) & (margin_px >= np.where(is_narrow, 0, dips["span"] / 2))
     found = usable & (dips["depth"] > DETECTION_GRAINS * dips["grain"])
     # A pale, wide dip may be a crack full of dust, or a hairline in a stain: only its bound is known.
     ambiguous = (dips["span"] > RESOLVED_SPAN_PX[0]) & (dips["depth"] < WIDE_CRACK_DEPTH)
     measured = found & (width_px >= FINEST_PX) & ~ambiguous
-    is_narrow = found & (dips["span"] <= WIDEST_SPAN_SAMPLES)  # a wide crack's mask shows its middle better
-    shift_px = uniform_filter1d(np.where(is_narrow, dips["centre"], 0), 3)
+    shift_px = uniform_filter1d(np.where(found & is_narrow, dips["centre"], 0), 3)  # a wide mask shows its middle
     shift_px[[0, -1]] = 0  # branches that meet must still meet
     return Reading(
         width_px=np.where(measured, width_px, np.nan),

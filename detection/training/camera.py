@@ -29,13 +29,6 @@ def shaken(rng: Random, image: Floats) -> Floats:
     return cv2.filter2D(image, -1, kernel / kernel.sum())
 
 
-def defocused(rng: Random, image: Floats, target: Floats) -> Floats:
-    """Blurred as far as its cracks stay in sight, and sound crops likewise."""
-    is_crack = (target > 0.5).view(np.uint8)
-    width_px = 4 * cv2.mean(cv2.distanceTransform(is_crack, cv2.DIST_L2, 3), is_crack)[0] or log_uniform(rng, 2, 30)
-    return blurred(image, min(8, width_px * rng.uniform(0.08, 0.3))) if width_px > 9 else image
-
-
 def photograph(rng: Random, image: Floats) -> Array:
     """(h, w, 3) uint8."""
     image, focus = relit(rng, image), rng.random()

@@ -21,7 +21,7 @@ class Classroom(nn.Module):
     @property
     def rates(self) -> dict[nn.Module, float]:
         """The teacher's is low, so that it keeps what it knew of the world."""
-        return {self.teacher: 5e-4, self.network: 2e-3, self.scout: 2.5e-3, self.translators: 2e-3}
+        return {self.teacher: 7e-4, self.network: 2.5e-3, self.scout: 3e-3, self.translators: 2.5e-3}
 
     def loss(self, photos: Tensor, targets: Tensor) -> Tensor:
         theirs, ours = self.teacher.decoded(photos), self.network.decoded(photos)

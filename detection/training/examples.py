@@ -10,7 +10,7 @@ from detection.training.painting.brushes import TARGET_WIDTH_PX, Floats, Random,
 from schemas.arrays import Array
 
 DISTANCE_STEPS = 16  # to a pixel, so that a distance fits a byte
-SPOT_SHARE = 0.6  # of the crops lie on a spot, where there is any
+SPOT_SHARE = 0.7  # of the crops lie on a spot, where there is any
 
 
 def spots_of(mask: Array) -> Array:

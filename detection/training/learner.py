@@ -39,9 +39,9 @@ class Learner:
         rates: dict[nn.Module, float],
         loss: Loss,
         device: torch.device,
-        gently: nn.Module | None = None,
+        with_muon: bool = True,
     ) -> None:
-        """`rates` has the highest learning rate of each part that learns. Muon's bold steps spare the part `gently`."""
+        """`rates` has the highest learning rate of each part that learns. Adam does what Muon does not."""
         self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.rates, self.loss, self.device = rates, loss, device
         self.average = AveragedModel(self.model, multi_avg_fn=update_mean, use_buffers=True)
@@ -53,10 +53,10 @@ class Learner:
                 for part, rate in rates.items()
             ]
 
-        bold = set(filter(suits_muon, model.parameters())) - set(gently.parameters() if gently else ())
-        self.muon = Muon(groups(bold.__contains__, WEIGHT_DECAY))
+        self.muon = Muon(groups(lambda weights: with_muon and suits_muon(weights), WEIGHT_DECAY))
         self.adam = torch.optim.AdamW(
-            groups(lambda weights: weights not in bold, 0.0),
+            groups(lambda weights: weights.ndim > 1 and not (with_muon and suits_muon(weights)), WEIGHT_DECAY)
+            + groups(lambda weights: weights.ndim == 1, 0.0),
             betas=(0.9, 0.99),
             fused=True,
             capturable=device.type == "cuda",

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
 
-import cv2
 import numpy as np
 import skimage.data
 
-from detection.training.camera import defocused, photograph
+from detection.training.camera import photograph
 from detection.training.examples import Example
 from detection.training.painting import obstacles, surfaces
 from detection.training.painting.brushes import Floats, Random, grain_of, log_uniform, shade
@@ -30,21 +29,21 @@ class Use:
 
 # `deepcrack` and `crackforest` are absent because their licences forbid commercial use.
 LABELLED = {
-    "drone-formwork": Use(0.14, (0.8, 3.5), 2, 0.6, 0.25),
+    "drone-formwork": Use(0.13, (0.8, 3), 2, 0.7, 0.25),
     "sdnet-walls": Use(0.08, (0.65, 3), 2),
     "sdnet-decks": Use(0.09, (0.65, 3), 2),
     "grooved-decks": Use(0.025, (0.8, 2), 2, 0.4),
     "map-cracked-decks": Use(0.04, (0.7, 3), 1, 0.5),
-    "masonry": Use(0.11, (0.45, 2.5), 0, 0.3, 0.05),
-    "ceramic": Use(0.015, (0.8, 2.5), 1, 0.3),
+    "masonry": Use(0.10, (0.45, 2.5), 0, 0.3, 0.05),
+    "ceramic": Use(0.02, (0.8, 2.5), 1, 0.3),
     "concrete-road": Use(0.03, (0.7, 2.5), 2, 0.7),
 }
 SELF_LABELLED, CONCRETE, BUILDINGS, OTHER_SCENES = "metu, cracked", "metu, sound", "buildings", "other scenes"
 USES = LABELLED | {
     SELF_LABELLED: Use(0.07, (0.3, 4), 0, 0.7, 0.05),
     CONCRETE: Use(0.22, (0.5, 2), clutter=1.4, crack_chance=0.6),
-    BUILDINGS: Use(0.14, (0.5, 4), clutter=0.3, crack_chance=0.4),
-    OTHER_SCENES: Use(0.05, (0.5, 3), clutter=0.3, crack_chance=0.4),
+    BUILDINGS: Use(0.14, (0.5, 4), clutter=0.3, crack_chance=0.5),
+    OTHER_SCENES: Use(0.05, (0.5, 3), clutter=0.3, crack_chance=0),
 }
 OTHER_SCENE_FILES = (
     "photos/copr-gcp/images/IMG_0031.jpg",
@@ -54,8 +53,8 @@ OTHER_SCENE_FILES = (
 )
 SKIMAGE_PHOTOS = ("brick", "camera", "chelsea", "coffee", "grass", "gravel", "rocket", "text")  # all public domain
 LENDERS = ("sdnet-walls", "sdnet-decks", SELF_LABELLED)  # of cracks that are moved onto other surfaces
-DEFOCUS_CHANCE = 0.2
-OWN_SCALE_SHARE = 0.5  # of the crops keep about the photo's own scale
+PLAIN_WALL_GRAIN = 0.05  # a crop of a building with more texture than this is no place to paint a crack
+OWN_SCALE_SHARE = 0.55  # of the crops keep about the photo's own scale
 
 
 def photos_in(folder: Path) -> list[Array]:
@@ -79,12 +78,9 @@ def read_public_sets(data: Path) -> dict[str, list[Example]]:
     return sets | {name: [Example.sound(photo) for photo in photos] for name, photos in sound.items()}
 
 
-def is_mineral(image: Floats) -> bool:
-    """Whether it may be wall or paving all over. Such scenes need cracks too, or their look alone would say "sound"."""
-    red, green, blue = cv2.resize(image, (8, 8), interpolation=cv2.INTER_AREA).T
-    return bool(
-        ((green > 45) & (green < 235) & (blue < 1.35 * red) & (green < 1.05 * np.maximum(red, blue))).mean() > 0.8
-    )
+def is_plain_wall(image: Floats) -> bool:
+    red, green, blue = image[::8, ::8].mean((0, 1))
+    return bool(grain_of(image) < PLAIN_WALL_GRAIN and 60 < green < 225 and blue < 1.25 * red and green < 1.1 * red)
 
 
 @dataclass(frozen=True)
@@ -104,7 +100,7 @@ class PublicMix:
         if name == CONCRETE:
             surfaces.paint_finish(rng, image, target)
             if kind < 0.2:
-                (surfaces.paint_masonry if kind < 0.16 else surfaces.paint_rubble)(rng, image, target)
+                surfaces.paint_masonry(rng, image, target)
         elif name == OTHER_SCENES and kind < 0.15:
             surfaces.paint_sky(rng, image, target)
             for _ in range(rng.integers(1, 4)):
@@ -122,7 +118,7 @@ class PublicMix:
         name = self.any_name(rng)
         use, (image, target) = USES[name], self.cut(rng, name, side)
         self.vary_surface(rng, name, image, target)
-        is_cracked = rng.random() < use.crack_chance and (name not in (BUILDINGS, OTHER_SCENES) or is_mineral(image))
+        is_cracked = rng.random() < use.crack_chance and (name != BUILDINGS or is_plain_wall(image))
         paint_some(rng, image, target, UNDER_CRACKS, use.clutter)
         if is_cracked:
             (paint_crack if rng.random() < 0.75 else self.borrow_crack)(rng, image, target)
@@ -130,6 +126,4 @@ class PublicMix:
         if rng.random() < 0.17:
             behind = self.cut(rng, BUILDINGS if rng.random() < 0.5 else self.any_name(rng), side)
             obstacles.paste_behind_edge(rng, image, target, *behind)
-        if rng.random() < DEFOCUS_CHANCE:
-            image = defocused(rng, image, target)
         return photograph(rng, image), target

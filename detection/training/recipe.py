@@ -36,7 +36,7 @@ from schemas.workspace import Workspace
 
 # Small crops give variety; large ones teach the network how the middle of a photo looks, far from any border.
 SHAPES: Shapes = ((32, 256), (32, 256), (10, 448))
-ROUND_STEPS = (4_100, 14_500, 16_000)
+ROUND_STEPS = (4_100, 14_500)
 VALIDATION_SETS = ("drone-formwork", "sdnet-walls", "masonry", "concrete-road", "no-cracks-buildings")
 
 Sets = dict[str, list[Example]]
@@ -54,7 +54,7 @@ def enriched(room: Classroom, sets: Sets, data: Path) -> Sets:
 def train_round(
     room: Classroom, sets: Sets, number: int, steps: int, workspace: Workspace, device: torch.device, progress: Progress
 ) -> None:
-    learner = Learner(room, room.rates, Classroom.loss, device, gently=room.teacher)
+    learner = Learner(room, room.rates, Classroom.loss, device, with_muon=False)
     checkpoint = workspace.result("rounds", f"{number}-{steps}", ".pt")
     train(learner, Batches(PublicMix(sets), SHAPES, seed=number), steps, workspace, checkpoint, progress)
 

@@ -1,6 +1,5 @@
 """What casting and weather leave on sound concrete."""
 
-import cv2
 import numpy as np
 
 from detection.drawing import smooth_noise
@@ -46,7 +45,7 @@ def paint_joint(rng: Random, image: Floats, target: Floats) -> None:
         stroke(cover, points + number * pitch_px * across, np.roll(widths, 17 * number))
     if rng.random() < 0.2:  # the next panel
         stroke(cover, points[size // 4] + np.arange(len(points))[:, None] * 4 * across, widths)
-    cover = blurred(frayed(rng, cover, min(2.0, width_px) * rng.uniform(0, 0.25)), log_uniform(rng, 0.4, 2.5))
+    cover = blurred(frayed(rng, cover, min(2.0, width_px) * rng.uniform(0, 0.25)), log_uniform(rng, 0.4, 1.8))
     shade(image, cover * rng.uniform(0.15, 0.9 if width_px < 3 else 0.75))
     if rng.random() < 0.4:
         shade(image, -shifted(cover, (width_px + 1) * across) * rng.uniform(0.05, 0.4))
@@ -101,7 +100,7 @@ def paint_stains(rng: Random, image: Floats, target: Floats) -> None:
 
 def paint_holes(rng: Random, image: Floats, target: Floats) -> None:
     """Blowholes and tie holes."""
-    size, largest_px = len(image), log_uniform(rng, 4, 100)
+    size, largest_px = len(image), log_uniform(rng, 4, 70)
     cover = blank(size)
     for _ in range(rng.integers(1, 4 + int(200 / largest_px))):
         width_px = log_uniform(rng, max(1.5, largest_px / 8), largest_px)
@@ -109,17 +108,6 @@ def paint_holes(rng: Random, image: Floats, target: Floats) -> None:
         points = np.linspace(points[0], points[1], 2 + int(width_px / 3))
         stroke(cover, points, width_px * rng.uniform(0.6, 1, len(points)))
     hollow(rng, image, frayed(rng, cover, rng.uniform(0, 0.5 + largest_px / 20)), largest_px / 6)
-
-
-def paint_plug(rng: Random, image: Floats, target: Floats) -> None:
-    """A filled tie hole or a core: a disc with a broken dark rim."""
-    size, radius_px, angles = len(image), log_uniform(rng, 10, 110), np.linspace(0, 2 * np.pi, 150)
-    ring = radius_px * np.column_stack([np.cos(angles), rng.uniform(0.6, 1) * np.sin(angles)])
-    ring = ring + rng.uniform(0.2, 0.8, 2) * size + rng.normal(0, rng.uniform(0, 0.6), ring.shape)
-    widths = radius_px * log_uniform(rng, 0.015, 0.12) * (smooth_noise(rng, 150, log_uniform(rng, 2, 20)) + 0.7).clip(0)
-    disc = cv2.fillPoly(blank(size), [ring.astype(np.int32)], 1)
-    shade(image, blurred(disc, 1) * rng.uniform(-0.2, 0.25))
-    shade(image, coverage(size, ring, widths, log_uniform(rng, 0.5, 2.5)) * rng.uniform(0.2, 0.85))
 
 
 def paint_spall(rng: Random, image: Floats, target: Floats) -> None:
@@ -140,4 +128,4 @@ def hollow(rng: Random, image: Floats, cover: Floats, shadow_px: float) -> None:
     if rng.random() < 0.6:  # in low light only one rim is in shadow
         lit = blurred(shifted(cover, rng.normal(0, 1 + shadow_px, 2)), 0.5 + shadow_px * rng.uniform(0, 0.6))
         cover = cover * (1 - rng.uniform(0.5, 1) * lit / (cover.max() + 1e-6))
-    shade(image, blurred(cover, log_uniform(rng, 0.5, 2.5)) * rng.uniform(0.25, 0.92))
+    shade(image, blurred(cover, log_uniform(rng, 0.5, 1.6)) * rng.uniform(0.3, 0.92))

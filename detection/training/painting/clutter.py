@@ -12,10 +12,9 @@ UNDER_CRACKS: Chances = (
     (blemishes.paint_streak, 0.10),
     (blemishes.paint_scratches, 0.06),
     (blemishes.paint_holes, 0.15),
-    (blemishes.paint_plug, 0.04),
-    (blemishes.paint_spall, 0.05),
+    (blemishes.paint_spall, 0.04),
     (writing.paint_graffiti, 0.07),
-    (writing.paint_writing, 0.16),
+    (writing.paint_writing, 0.13),
 )
 OVER_CRACKS: Chances = (
     (writing.paint_plate, 0.05),

@@ -84,18 +84,6 @@ def open_between(rng: Random, image: Floats, target: Floats, side: Floats, joint
     darken(rng, image, cover, width_px, rng.uniform(0.5, 1.1), rng.uniform(0.75, 0.95))
 
 
-def paint_rubble(rng: Random, image: Floats, target: Floats) -> None:
-    """Rough stones in wide beds of mortar."""
-    size, stone_px = len(image), log_uniform(rng, 14, 110)
-    seeds = (rng.random((size, size)) > stone_px**-2).view(np.uint8)
-    stones = cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 3)[1].astype(np.float32)
-    beds = (cv2.morphologyEx(stones, cv2.MORPH_GRADIENT, np.ones((2 + int(stone_px / 10),) * 2)) > 0).astype(np.float32)
-    face = 1 - (5 * frayed(rng, blurred(beds, stone_px / 14), stone_px / 25) - 1).clip(0, 1)
-    tones = rng.uniform(-0.1, 0.6, 32).astype(np.float32)[stones.astype(int) % 32]
-    shade(image, face * (tones + 0.08 * clouds(rng, size, stone_px / 3)))
-    shade(image, (shifted(face, rng.normal(0, 0.5 + stone_px / 40, 2)) - face).clip(0, 1) * rng.uniform(0, 0.6))
-
-
 def paint_sky(rng: Random, image: Floats, target: Floats) -> None:
     cloud = (0.5 * clouds(rng, len(image), 200) + rng.uniform(-1, 1.5)).clip(0, 1)
     blue = np.array([110, 160, 230]) * rng.uniform(0.8, 1.1)

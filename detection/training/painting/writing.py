@@ -27,8 +27,6 @@ from detection.training.painting.brushes import (
 )
 
 SAMPLES_A_LEG = 14
-# The pen's way over the keys of a telephone, for 0 to 9.
-FIGURES = ("2147896321", "428", "123679", "1365697", "14628", "3146987", "31479654", "138", "5213579852", "6413697")
 GAUGE_SHAPE = (96, 256)
 
 
@@ -39,20 +37,15 @@ def pen_path(rng: Random, corners: Points) -> Points:
     return gaussian_filter1d(legs, SAMPLES_A_LEG * rng.choice([0.05, 0.25, 0.45]), axis=0, mode="nearest")
 
 
-def glyph(rng: Random) -> Points:
-    """The corners of a figure or of a made-up letter, one unit high."""
-    keys = (
-        np.array([*map(int, rng.choice(FIGURES))]) if rng.random() < 0.55 else rng.integers(1, 10, rng.integers(2, 7))
-    )
-    return np.column_stack([0.3 * ((keys - 1) % 3), 0.5 * ((keys - 1) // 3)])
-
-
 def handwriting(rng: Random, size: int, height_px: float, width_px: float) -> Floats:
     """Rows of figures or joined letters, with arrows, ticks and rings."""
     cover, axes = blank(size), turning(rng.uniform(0, 2 * np.pi)) @ [[1, rng.normal(0, 0.25)], [0, 1]]
-    origin, letters = rng.uniform(0.2, 0.8, 2) * size, int(rng.integers(1, 7))
+    origin, letters = rng.uniform(0.2, 0.8, 2) * size, int(rng.integers(2, 8))
     for row in range(rng.integers(1, 3)):
-        glyphs = [glyph(rng) + np.array([0.85 * (place - letters / 2), 1.5 * row]) for place in range(letters)]
+        glyphs = [
+            rng.integers(3, size=(rng.integers(2, 7), 2)) * (0.3, 0.5) + (0.85 * (place - letters / 2), 1.5 * row)
+            for place in range(letters)
+        ]
         for corners in [np.vstack(glyphs)] if rng.random() < 0.3 else glyphs:
             points = pen_path(rng, corners + rng.normal(0, 0.07, corners.shape)) @ axes.T * height_px + origin
             stroke(cover, points, width_px * np.exp(0.1 * smooth_noise(rng, len(points), 8)))
@@ -74,7 +67,7 @@ def print_text(rng: Random, face: np.ndarray, corner_px: tuple[int, int], scale:
 
 def paint_writing(rng: Random, image: Floats, target: Floats) -> None:
     """Marker pen, pencil, chalk and stencils."""
-    size, height_px = len(image), log_uniform(rng, 14, 200)
+    size, height_px = len(image), log_uniform(rng, 14, 220)
     width_px = max(0.7, height_px * log_uniform(rng, 0.012, 0.14))
     cover = handwriting(rng, size, height_px, width_px)
     if rng.random() < 0.25:
