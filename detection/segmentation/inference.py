@@ -64,11 +64,8 @@ def followed(engine: Engine, photo: Array, wanted: Array, obvious: Array, settle
 
     No window is spent on the `settled` cells.
     """
-    wanted, done, evidence = (
-        wanted.copy(),
-        np.zeros_like(wanted) if settled is None else settled.copy(),
-        np.zeros(CELL_PX * np.array(wanted.shape), np.uint8),
-    )
+    wanted, done = wanted.copy(), np.zeros_like(wanted) if settled is None else settled.copy()
+    evidence = np.zeros(CELL_PX * np.array(wanted.shape), np.uint8)
     while windows := list(windows_over(wanted & ~done, obvious, engine.portions.window_cells)):
         pixels = [cut(photo, scaled(window, CELL_PX)) for window, _ in windows]
         for (window, core), found in zip(windows, engine.outline(pixels), strict=True):
