@@ -8,7 +8,8 @@ from schemas.record import Record
 
 # Evidence is the network's logit in a byte. Zero also marks where the network has not looked.
 EVEN_EVIDENCE, EVIDENCE_STEPS = 128, 12
-LEAST_CONFIDENCE = 0.4  # keeping a line raises F1 if its chance is above half of F1
+# Validation F1 is level from 0.25 to 0.4. Real cracks on unfamiliar walls score lower, and a miss is the worse error.
+LEAST_CONFIDENCE = 0.3
 EDGE_PX = 3
 # A small picture was mostly cut out round a crack, and a whole photo was not. Beyond this range nothing is known.
 PHOTO_SIDES_PX = (256, 1536)
