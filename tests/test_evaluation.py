@@ -49,6 +49,7 @@ def test_calibration_recovers_the_chance_of_being_right():
 def test_evaluate_puts_the_wrong_photo_first_and_draws_it(tmp_path):
     data = labelled_folder(tmp_path / "data", range(4))
     (data / "images/3.jpg").rename(data / "images/$x^{ 裂.jpg")
+    (data / "masks/3.png").unlink()
     save_photo(data / "masks/$x^{ 裂.png", np.zeros((192, 256), np.uint8))
     done = cracktwin("evaluate", data, "--out", tmp_path / "out")
     assert (done.returncode, "Warning" in done.stderr) == (0, False)
