@@ -4,15 +4,14 @@ The photos are 12-megapixel mosaics of test images, a tenth of them cracked.
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+from flights import CRACKTWIN, timed
 
 HEIGHT, WIDTH, TILE_PX = 3000, 4000, 224
 PHOTOS, CRACKED_SHARE = 20, 0.1
@@ -34,33 +33,24 @@ def write_mosaics(data: Path, folder: Path, count: int) -> None:
         cv2.imwrite(str(folder / f"{number:03}.jpg"), mosaic[:HEIGHT, :WIDTH], [cv2.IMWRITE_JPEG_QUALITY, 92])
 
 
-def timed(photos: Path, out: Path, device: str) -> dict[str, float]:
-    shutil.rmtree(out, ignore_errors=True)
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "twin_plugin", "detect", photos, "--out", out, "--device", device], stdout=sys.stderr
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"cracktwin detect failed on {photos}")
-    return {"seconds": round(time.perf_counter() - started, 2), "gigabytes": round(usage.ru_maxrss / 1e6, 2)}
-
-
 def main(shared: Path, out: Path, device: str = "cpu") -> None:
-    results, small = {}, min((shared / "data" / CRACKED[1]).iterdir())
-    timed(small, out / "found", device)  # the first run after installing compiles
-    results["small photo"] = timed(small, out / "found", device)
+    def detect(label: str, photos: Path) -> float:
+        shutil.rmtree(out / "found", ignore_errors=True)
+        return timed(label, *CRACKTWIN, "detect", photos, "--out", out / "found", "--device", device)
+
+    small, seconds = min((shared / "data" / CRACKED[1]).iterdir()), {}
+    detect("a first run, which may compile", small)
+    detect("small photo", small)
     for count in (PHOTOS, 10 * PHOTOS):
         if not (out / str(count)).exists():
             write_mosaics(shared / "data", out / str(count), count)
-        results[f"{count} photos"] = timed(out / str(count), out / "found", device)
+        seconds[count] = detect(f"{count} photos", out / str(count))
     command = [sys.executable, shared / "baselines/plain_unet.py", "12" if device == "cpu" else "240", device]
     baseline = json.loads(subprocess.check_output(command))["seconds_per_megapixel"]
-    for count in (PHOTOS, 10 * PHOTOS):
-        result = results[f"{count} photos"]
-        result["photos_a_second"] = round(count / result["seconds"], 1)
-        result["times_the_baseline"] = round(baseline * count * HEIGHT * WIDTH / 1e6 / result["seconds"], 1)
-    print(json.dumps(results | {"baseline_seconds_per_megapixel": baseline}, indent=1))
+    print(json.dumps({"baseline_seconds_per_megapixel": baseline}))
+    for count, taken in seconds.items():
+        times = round(baseline * count * HEIGHT * WIDTH / 1e6 / taken, 1)
+        print(json.dumps({"photos": count, "photos_a_second": round(count / taken, 1), "times_the_baseline": times}))
 
 
 if __name__ == "__main__":

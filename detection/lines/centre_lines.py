@@ -14,9 +14,7 @@ from schemas.branching import networks, without_spurs
 from schemas.polylines import resampled, smoothed
 
 SPECK_PX = 16  # a smaller patch has no direction
-PINHOLE_PX = (
-    40  # a smaller hole in the mask would put a ring into the centre line, as would one narrower than the crack
-)
+PINHOLE_PX = 40  # a smaller hole, or one narrower than the crack, would put a ring into the centre line
 SPUR_PX = 8  # a side branch must reach this far beyond the mask's edge
 BRIDGE_WIDTH_PX = 3
 STEP_PX = 2.0

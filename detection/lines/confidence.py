@@ -2,6 +2,7 @@
 
 import numpy as np
 from pydantic import Field
+from scipy.special import expit
 
 from schemas.arrays import Array
 from schemas.record import Record
@@ -26,7 +27,7 @@ class Calibration(Record):
     """Of the `traits`, in a logistic model."""
 
     def confidence(self, traits: Array) -> Array:
-        return 0.5 + 0.5 * np.tanh(traits @ self.weights / 2)
+        return expit(traits @ self.weights)
 
     def trusts(self, traits: Array) -> bool:
         return bool(self.confidence(traits) >= LEAST_CONFIDENCE)
