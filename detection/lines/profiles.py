@@ -11,7 +11,12 @@ SEARCH_SAMPLES = 3  # how far from the middle the darkest sample may lie
 SKIRT_SAMPLES = 1.5  # blur spreads the dip this far beyond its half-depth edges
 FLANK_SAMPLES = 8  # the sound surface is read from this many samples on each side
 DARKEST_FLANK = 0.3  # of the other one: darker than any shadow, so it lies in a crack too wide for this profile
-DIP = np.dtype([(name, float) for name in ("centre", "span", "depth", "area", "grain", "step")])
+DIP = np.dtype(
+    [
+        *((name, float) for name in ("centre", "span", "depth", "grain", "step")),
+        ("missing", float, 2 * HALF_PROFILE + 1),
+    ]
+)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -60,7 +65,8 @@ def fill_dips(profiles: Array, dips: Array) -> None:
             continue
         missing = 1 - grey[first:last] / np.linspace(near, far, last - first)
         dip.centre, dip.span = (left + right) / 2 - middle, right - left
-        dip.depth, dip.area = missing.max(), missing.sum()
+        dip.depth, dip.missing[:] = missing.max(), 0
+        dip.missing[first:last] = missing
         dip.grain = 1.25 * (np.abs(before / near - 1).mean() + np.abs(after / far - 1).mean()) / 2
         dip.step = abs(near - far) / (near + far)
 
@@ -68,8 +74,8 @@ def fill_dips(profiles: Array, dips: Array) -> None:
 def find_dips(profiles: Array) -> Array:
     """(n,) records of (n, samples) profiles, all NaN where there is no dip with sound surface on both sides.
 
-    In samples: `centre` from the middle, `span` at half depth, and `area`, the missing brightness. As shares of the
-    surface's brightness: `depth`, the flanks' `grain`, and half the `step` between the two flanks.
+    In samples: `centre` from the middle, and `span` at half depth. As shares of the surface's brightness: what is
+    `missing` in each sample, its largest value `depth`, the flanks' `grain`, and half the `step` between them.
     """
     dips = np.full(len(profiles), np.nan, DIP)
     fill_dips(profiles, dips)
