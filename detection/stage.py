@@ -11,6 +11,7 @@ import numpy as np
 from detection.lines.blur import blur_of
 from detection.lines.centre_lines import Trace, cracks_in
 from detection.lines.confidence import Calibration
+from detection.lines.visibility import finest_px_of
 from detection.lines.widths import read_line
 from detection.segmentation.inference import Detector
 from schemas.arrays import Array
@@ -18,9 +19,9 @@ from schemas.detections import Branch2D, Crack2D, Detections, PhotoCracks
 from schemas.photos import Flight, Photo, read_pixels
 from schemas.record import nullable
 from schemas.runner import Runner
-from schemas.workspace import Workspace, key_of
+from schemas.workspace import Workspace, key_of, read_array
 
-VERSION = 2
+VERSION = 3
 NARROWEST_MASK_PX = 8
 MASK_SLACK = (1.5, 4.0)  # a dip may be this many times, and then this many pixels, wider than its mask
 
@@ -57,6 +58,10 @@ class Found:
     detections: Detections
     masks: dict[str, Path]  # by photo, among the stage's own results
 
+    def finest_px(self, name: str) -> Array:
+        """For each tile of a photo, the finest crack that would have been found."""
+        return read_array(self.masks[name].with_suffix(".npz"), "finest_px")
+
     def publish(self, workspace: Workspace) -> None:
         """Write `masks/` and `detections.json`."""
         workspace.keep_photos(self.masks)
@@ -70,9 +75,9 @@ def detection_key(photo: Photo, detector: Detector, mm_per_px: float | None) -> 
 
 
 def stored_for(workspace: Workspace, detector: Detector, mm_per_px: float | None, photo: Photo) -> list[Path]:
-    """Where its mask and its cracks are kept."""
+    """Where its mask, its cracks and its finest widths are kept."""
     key = detection_key(photo, detector, mm_per_px)
-    return [workspace.result("detections", key, suffix) for suffix in (".png", ".json")]
+    return [workspace.result("detections", key, suffix) for suffix in (".png", ".json", ".npz")]
 
 
 def is_detected(workspace: Workspace, detector: Detector, mm_per_px: float | None, photo: Photo) -> bool:
@@ -82,7 +87,7 @@ def is_detected(workspace: Workspace, detector: Detector, mm_per_px: float | Non
 def detect_photo(
     workspace: Workspace, detector: Detector, mm_per_px: float | None, on_photo: OnPhoto | None, photo: Photo
 ) -> PhotoCracks:
-    (stored_mask, stored_cracks), pixels = stored_for(workspace, detector, mm_per_px, photo), None
+    (stored_mask, stored_cracks, stored_finest), pixels = stored_for(workspace, detector, mm_per_px, photo), None
     if is_detected(workspace, detector, mm_per_px, photo):
         found = PhotoCracks.model_validate_json(stored_cracks.read_bytes()).model_copy(update={"name": photo.name})
     else:
@@ -94,6 +99,7 @@ def detect_photo(
         workspace.write(
             stored_mask, cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].tobytes()
         )
+        workspace.write_arrays(stored_finest, finest_px=finest_px_of(grey, found.blur_px))
         workspace.write(stored_cracks, found.model_dump_json().encode())
     if on_photo:
         on_photo(photo, found, pixels)

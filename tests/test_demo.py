@@ -152,7 +152,7 @@ def test_a_killed_run_resumes(demo, tmp_path):
         for path in (tmp_path / ".cracktwin" / stage).iterdir()
     }
     assert cracktwin(*arguments).returncode == 0
-    assert len(done) == 2 * len(FRONT_PHOTOS) + 1
+    assert len(done) == 3 * len(FRONT_PHOTOS) + 1
     assert done == {path: path.stat().st_mtime_ns for path in done}
     assert len(twin_plugin.load(tmp_path).cracks) >= 3
 

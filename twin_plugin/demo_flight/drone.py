@@ -42,7 +42,9 @@ def orbit(rng: np.random.Generator) -> list[tuple[Camera, Gimbal]]:
     return shots
 
 
-def as_jpeg(pixels: Array, camera: Camera, gimbal: Gimbal, number: int, rng: np.random.Generator) -> bytes:
+def as_jpeg(
+    pixels: Array, camera: Camera, gimbal: Gimbal, number: int, rng: np.random.Generator, year: int = 2026
+) -> bytes:
     position_m = transformed(MAP_FROM_MODEL, camera.centre) + BASE_STATION_ERROR_M + rng.normal(0, RTK_SIGMA_M, 3)
     longitude, latitude, height_m = reproject(position_m[None], CRS, WGS84)[0]
     values = {"GpsLongitude": longitude, "GpsLatitude": latitude, "AbsoluteAltitude": height_m, "RtkFlag": 50}
@@ -57,7 +59,7 @@ def as_jpeg(pixels: Array, camera: Camera, gimbal: Gimbal, number: int, rng: np.
     exif.get_ifd(IFD.Exif).update(
         {
             Base.FocalLengthIn35mmFilm: 31,
-            Base.DateTimeOriginal: f"2026:06:15 10:{number // 12:02d}:{number % 12 * 5:02d}",
+            Base.DateTimeOriginal: f"{year}:06:15 10:{number // 12:02d}:{number % 12 * 5:02d}",
         }
     )
     xmp = XMP.format(" ".join(f'drone-dji:{name}="{value:.12g}"' for name, value in values.items()))

@@ -6,20 +6,20 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from reconstruction.raycasting import Raycaster
-from schemas.arrays import Array, unit
+from schemas.arrays import Array, dot, unit
 from schemas.camera import Camera
-from twin_plugin.demo_flight.structure import BOXES, TARGETS, Side, Stroke
+from twin_plugin.demo_flight.structure import BOXES, TARGETS, Stroke
 
 SEEING_COSINE = np.cos(np.radians(70))
 
 
-def seen_by(camera: Camera, caster: Raycaster, side: Side, points: Array) -> Array:
-    faces = unit(camera.centre - points) @ side.normal > SEEING_COSINE
+def seen_by(camera: Camera, caster: Raycaster, normals: Array, points: Array) -> Array:
+    faces = dot(unit(camera.centre - points), normals) > SEEING_COSINE
     return faces & np.isfinite(camera.project(points)[:, 0]) & caster.in_sight(camera.centre, points, 0.002)
 
 
 def true_branch(line: Stroke, cameras: Mapping[str, Camera], caster: Raycaster) -> dict[str, object]:
-    seen = np.array([seen_by(camera, caster, line.side, line.points) for camera in cameras.values()])
+    seen = np.array([seen_by(camera, caster, line.side.normal, line.points) for camera in cameras.values()])
     pixel_m = np.array([camera.local(line.points)[:, 2] / camera.focal_px for camera in cameras.values()])
     return {
         "points_m": line.points.round(5).tolist(),
@@ -54,7 +54,7 @@ def control_text(cameras: Mapping[str, Camera], caster: Raycaster) -> bytes:
     for number, (side, *place) in enumerate(TARGETS, start=1):
         point = side.lift(np.array([place]))
         for name, camera in cameras.items():
-            if seen_by(camera, caster, side, point)[0]:
+            if seen_by(camera, caster, side.normal, point)[0]:
                 values = [*point[0], *(camera.project(point)[0] - 0.5)]
                 rows.append(f"{' '.join(f'{value:.3f}' for value in values)} {name} target{number}")
     return "\n".join([*rows, ""]).encode()
