@@ -44,3 +44,23 @@ def strongest(matrix: Any, row: int) -> list[int]:
     """The columns of a compressed sparse row's entries, largest first."""
     own = slice(*matrix.indptr[row : row + 2])
     return matrix.indices[own][np.argsort(-matrix.data[own], kind="stable")].tolist()
+
+
+def row_medians(values: Array) -> Array:
+    """(n,) medians of the finite values in each row of (n, k), NaN for none. Many times faster than `nanmedian`."""
+    ordered, counts, rows = np.sort(values, axis=1), np.isfinite(values).sum(axis=1), np.arange(len(values))
+    return (ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2
+
+
+def weighted_means(group: Array, weight: Array, values: Array) -> Array:
+    """The mean of (n, ...) values in each group. NaN for a group with no weight."""
+    columns = weight * np.nan_to_num(values).reshape(len(values), -1).T
+    weights = np.bincount(group, weight)
+    means = np.array([np.bincount(group, column) for column in columns]) / np.where(weights > 0, weights, np.nan)
+    return means.T.reshape(-1, *values.shape[1:])
+
+
+def groups_of(*keys: Array) -> list[Array]:
+    """The indices that agree in all (n,) integer keys, ordered by the last key first."""
+    order = np.lexsort(keys)
+    return np.split(order, np.flatnonzero(np.diff(np.array(keys)[:, order]).any(axis=0)) + 1) if len(order) else []

@@ -18,7 +18,7 @@ class Frame(Record):
     crs: str | None = None
     origin_m: Vector = (0.0, 0.0, 0.0)
     """What `sparse/`, `cloud.ply` and `mesh.ply` have had subtracted. Points in the record are whole."""
-    scale_source: Literal["rtk", "gps", "control", "cameras", "model"] | None = None
+    scale_source: Literal["rtk", "gps", "control", "cameras", "model", "previous"] | None = None
     scale_sigma: float | None = None
     """Relative: 0.004 is 0.4 %."""
 

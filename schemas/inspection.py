@@ -7,14 +7,22 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
+from schemas.assessment import (
+    GONE,
+    Change,
+    Comparison,
+    Coverage,
+    Direction,
+    Element,
+    Grade,
+    Grading,
+    Observation,
+    Place,
+)
 from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame
 from schemas.photos import PhotoUse
 from schemas.record import Record, Vector
-
-Change = Literal[
-    "new", "first_seen", "longer", "wider", "longer_and_wider", "narrower", "unchanged", "not_found", "not_seen"
-]
 
 
 class Branch(Record):
@@ -27,6 +35,12 @@ class Branch(Record):
     """Unit vectors out of the surface."""
     host_offset_m: list[float | None] | None = None
     """How far the point stands in front of its host's modelled face, along the normal."""
+    pixel_mm: float | None = None
+    """The size of a pixel across it, in the photos that show it."""
+    agreement: float | None = None
+    """The share of the photos that could have shown it that did. 0 where only one shows it."""
+    carried_from: datetime.date | None = None
+    """The earlier inspection that measured it, if this one did not."""
 
 
 class Crack(Record):
@@ -48,7 +62,34 @@ class Crack(Record):
     """The photos that show it, the one that shows most of it first."""
     host_offset_m: float | None = None
     """The median of the branches' offsets."""
+    direction: Direction | None = None
+    """On its host or, without one, by the plumb line. `map` is a network."""
+    density_m_per_m2: float | None = None
+    """Of a network."""
+    spacing_m: float | None = None
+    """The median distance to the next crack that runs beside it, if within a metre. For a network, its mesh size."""
+    grade: Grade | None = None
     change: Change | None = None
+    width_change_mm: float | None = None
+    """The mean difference from its earlier self, over the stretch that changed most clearly or else over all."""
+    width_change_sigma_mm: float | None = None
+    new_length_m: float | None = None
+    """The length that the earlier photos would have shown, and did not."""
+    merged_ids: list[str] = []
+    """The cracks that have grown together with it. Their ids are not used again."""
+    history: list[Observation] = []
+    """Each inspection since the one that found it, this one last."""
+
+    @property
+    def is_found(self) -> bool:
+        """By this inspection."""
+        return self.change not in GONE
+
+    @property
+    def stands(self) -> bool:
+        """Whether it was there when the place was last seen well."""
+        changes = [None, *(past.change for past in self.history), self.change]
+        return [change for change in changes if change != "not_seen"][-1] != "not_found"
 
 
 class Host(Record):
@@ -58,13 +99,14 @@ class Host(Record):
 
 
 class ModelFit(Record):
-    placed_by: Literal["map_conversion", "control"]
+    placed_by: Literal["map_conversion", "control", "previous"]
     moved_m: float
     """How far the fit to the model's surfaces moved the reconstruction."""
     rms_m: float
     """The distance between the surfaces, over the part that is on the model."""
     share_on_model: float
     """The share of the photographed surface that is, with level surfaces such as the ground counting little."""
+    project_guid: str | None = None
 
 
 class Inspection(Record):
@@ -76,6 +118,13 @@ class Inspection(Record):
     photos: list[PhotoUse]
     cracks: list[Crack]
     hosts: list[Host] = []
+    temperature_c: float | None = None
+    grading: Grading = Grading()
+    coverage: Coverage | None = None
+    """Of the mesh, as far as it is near the cameras."""
+    elements: list[Element] = []
+    refly: list[Place] = []
+    previous: Comparison | None = None
     camera_fit: CameraFit | None = None
     model_fit: ModelFit | None = None
     notes: list[str] = []

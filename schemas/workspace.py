@@ -52,6 +52,27 @@ class Workspace:
         return self.root / "cracks.csv"
 
     @property
+    def elements(self) -> Path:
+        return self.root / "elements.csv"
+
+    @property
+    def refly(self) -> Path:
+        return self.root / "refly.csv"
+
+    @property
+    def refly_map(self) -> Path:
+        return self.root / "refly.kml"
+
+    @property
+    def coverage(self) -> Path:
+        return self.root / "coverage.ply"
+
+    @property
+    def revisit(self) -> Path:
+        """What the next inspection needs beside the record."""
+        return self.root / "revisit.npz"
+
+    @property
     def detections(self) -> Path:
         return self.root / "detections.json"
 
@@ -124,7 +145,8 @@ class Workspace:
     @property
     def outputs(self) -> tuple[Path, ...]:
         files = (self.record, self.model, self.schedule, self.detections, self.reconstruction, self.cloud, self.mesh)
-        return (*files, self.laz, self.sparse, self.masks, self.overlays, self.work)
+        judged = (self.elements, self.refly, self.refly_map, self.coverage, self.revisit)
+        return (*files, *judged, self.laz, self.sparse, self.masks, self.overlays, self.work)
 
     def mask(self, photo_name: str) -> Path:
         return self.masks / f"{photo_name}.png"

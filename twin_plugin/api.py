@@ -54,6 +54,11 @@ def inspect(
     control: PathLike | None = None,
     cameras: PathLike | None = None,
     mesh: PathLike | None = None,
+    previous: PathLike | None = None,
+    standard: str | None = None,
+    grading: PathLike | None = None,
+    aim_mm: float | None = None,
+    temperature: float | None = None,
     model: PathLike = "default",
     device: Device = "auto",
     ifc_proxies: bool = False,
@@ -63,8 +68,9 @@ def inspect(
     with system_libraries():
         from twin_plugin.jobs import inspecting, reconstructing
     workspace, files = Workspace(Path(out)), reconstructing.SideFiles(*map(optional, (control, cameras, mesh)))
+    judging = inspecting.Judging(optional(previous), standard, optional(grading), aim_mm, temperature)
     return inspecting.inspect(
-        paths_of(photos), workspace, optional(ifc), files, os.fspath(model), device, ifc_proxies, progress
+        paths_of(photos), workspace, optional(ifc), files, judging, os.fspath(model), device, ifc_proxies, progress
     )
 
 

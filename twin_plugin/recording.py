@@ -1,27 +1,77 @@
-"""From measured cracks to the record. Without a scale, no length or width gets in."""
+"""From measured cracks to the record's. Without a scale, no length or width gets in."""
 
 import datetime
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from schemas.arrays import Array
-from schemas.frame import Frame, Survey
-from schemas.inspection import Branch, Crack, Inspection, ModelFit
+from schemas.assessment import GONE, Observation
+from schemas.frame import Frame
+from schemas.inspection import Branch, Crack, Inspection
 from schemas.photos import Photo
-from schemas.polylines import length_of
 from schemas.record import nullable
 from schemas.workspace import key_of
-from twin_plugin.cracks.measuring import Line, Measured
+from twin_plugin.change.classing import Followed
+from twin_plugin.cracks.lines import Line, Measured
 from twin_plugin.exporters.ifc.additions import guid_of
-from twin_plugin.model.hosts import Hosting
+from twin_plugin.grading.assessing import Assessed
 
 NAMESPACE = uuid.UUID("6f1d3c52-7a0b-4f6e-9c44-0c5a1b7e2d93")
+FIGURES = ("length_m", "max_width_mm", "max_width_sigma_mm", "width_below_mm")
 
 
-def millimetres(values_m: Array, frame: Frame) -> list[float | None]:
-    return nullable(values_m * (np.nan if frame.kind == "unscaled" else 1000), 3)
+def structure_id_of(identity: str) -> uuid.UUID:
+    return uuid.uuid5(NAMESPACE, identity)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A structure is known by its IFC project or else by its first photos, and a crack by the flight that found it."""
+
+    structure_id: uuid.UUID
+    flight: str
+    date: datetime.date
+    temperature_c: float | None
+    frame: Frame
+    earlier: Inspection | None
+
+    @classmethod
+    def of(
+        cls,
+        photos: Sequence[Photo],
+        project_guid: str | None,
+        temperature_c: float | None,
+        frame: Frame,
+        earlier: Inspection | None,
+    ) -> "Visit":
+        flight = key_of(sorted(photo.digest for photo in photos))
+        date = max((photo.taken.date() for photo in photos if photo.taken), default=datetime.date.today())
+        structure_id = earlier.structure_id if earlier else structure_id_of(project_guid or flight)
+        return cls(structure_id, flight, date, temperature_c, frame, earlier)
+
+    def fresh_ids(self) -> Iterator[str]:
+        used = [
+            name for crack in (self.earlier.cracks if self.earlier else ()) for name in (crack.id, *crack.merged_ids)
+        ]
+        last = max((int(name[2:]) for name in used if name[2:].isdecimal()), default=0)
+        return (f"C-{number:04d}" for number in count(last + 1))
+
+
+def millimetres(values_m: Array | Sequence[float | None], frame: Frame) -> list[float | None]:
+    return nullable(np.asarray(values_m, float) * (np.nan if frame.kind == "unscaled" else 1000), 3)
+
+
+def to_scale(value: float | None, frame: Frame) -> float | None:
+    return None if value is None or frame.kind == "unscaled" else round(value, 3)
+
+
+def figures_of(measured: Measured, frame: Frame) -> dict[str, float | None]:
+    widths_mm = millimetres([*(measured.widest or (None, None)), measured.width_below], frame)
+    return dict(zip(FIGURES, (to_scale(measured.length, frame), *widths_mm), strict=True))
 
 
 def branch_of(line: Line, offsets_m: Array | None, frame: Frame) -> Branch:
@@ -31,53 +81,56 @@ def branch_of(line: Line, offsets_m: Array | None, frame: Frame) -> Branch:
         width_sigma_mm=millimetres(line.width_sigma, frame),
         normals=line.normals.round(3).tolist(),
         host_offset_m=None if offsets_m is None else nullable(offsets_m, 4),
+        pixel_mm=to_scale(1000 * float(np.median(line.pixel)), frame),
+        agreement=round(float(line.agreement.mean()), 2),
+        carried_from=line.carried_from,
     )
 
 
-def crack_of(name: str, guid: str, measured: Measured, hosting: Hosting, frame: Frame) -> Crack:
-    width_mm, sigma_mm, below_mm = millimetres(
-        np.array([*(measured.widest or (None, None)), measured.width_below], float), frame
-    )
+def past_of(crack: Crack, earlier: Inspection) -> list[Observation]:
+    """A record without histories holds one observation of each crack all the same."""
+    figures = {name: getattr(crack, name) for name in FIGURES}
+    return crack.history or [Observation(date=earlier.date, change=crack.change, **figures)]
+
+
+def crack_of(name: str, followed: Followed, assessed: Assessed, guids: Sequence[str], visit: Visit) -> Crack:
+    measured, hosting, frame, forebears = followed.measured, assessed.hosting, visit.frame, followed.forebears
+    figures, widening = figures_of(measured, frame), followed.widening
     offsets_m = hosting.offsets_m if hosting.hosts else [None] * len(measured.lines)
+    by_mm, sigma_mm = millimetres([widening.by, widening.sigma] if widening else [None, None], frame)
+    observed = {} if followed.change in GONE else figures
     return Crack(
         id=name,
-        ifc_guid=guid,
-        host_guids=[host.guid for host in hosting.hosts],
+        ifc_guid=forebears[0].ifc_guid if forebears else guid_of(visit.structure_id, f"{visit.flight} {name}"),
+        host_guids=[guids[host] for host in hosting.hosts],
         branches=[branch_of(line, own_m, frame) for line, own_m in zip(measured.lines, offsets_m, strict=True)],
-        length_m=None if frame.kind == "unscaled" else round(sum(length_of(line.points) for line in measured.lines), 3),
-        max_width_mm=width_mm,
-        max_width_sigma_mm=sigma_mm,
-        width_below_mm=below_mm,
+        **figures,
         confidence=round(measured.confidence, 2),
         confirmed=measured.confirmed,
         photos=measured.photos,
         host_offset_m=round(float(np.nanmedian(np.concatenate(hosting.offsets_m))), 4) if hosting.hosts else None,
-    )
-
-
-def record_of(
-    photos: Sequence[Photo],
-    survey: Survey,
-    cracks: Sequence[tuple[Measured, Hosting]],
-    project_guid: str | None,
-    model_fit: ModelFit | None,
-) -> Inspection:
-    """A structure is known by its IFC project or else by its photos, and a crack by the flight that first saw it."""
-    flight = key_of(sorted(photo.digest for photo in photos))
-    structure_id = uuid.uuid5(NAMESPACE, project_guid or flight)
-    names = [f"C-{number:04d}" for number in range(1, len(cracks) + 1)]
-    return Inspection(
-        structure_id=structure_id,
-        date=max((photo.taken.date() for photo in photos if photo.taken), default=datetime.date.today()),
-        frame=survey.frame,
-        photos=survey.photos,
-        cracks=[
-            crack_of(name, guid_of(structure_id, f"{flight} {name}"), measured, hosting, survey.frame)
-            for name, (measured, hosting) in zip(names, cracks, strict=True)
+        direction=assessed.direction,
+        density_m_per_m2=to_scale(assessed.density, frame),
+        spacing_m=to_scale(assessed.spacing, frame),
+        grade=assessed.grade,
+        change=followed.change,
+        width_change_mm=by_mm,
+        width_change_sigma_mm=sigma_mm,
+        new_length_m=to_scale(followed.new_length, frame),
+        merged_ids=sorted({other for crack in forebears for other in (crack.id, *crack.merged_ids)} - {name}),
+        history=[
+            *(past_of(forebears[0], visit.earlier) if forebears and visit.earlier else ()),
+            Observation(date=visit.date, change=followed.change, temperature_c=visit.temperature_c, **observed),
         ],
-        hosts=list({host.guid: host for _, hosting in cracks for host in hosting.hosts}.values()),
-        camera_fit=survey.camera_fit,
-        model_fit=model_fit,
-        notes=survey.notes,
-        advice=survey.advice,
     )
+
+
+def cracks_of(
+    followed: Sequence[Followed], assessed: Sequence[Assessed], guids: Sequence[str], visit: Visit
+) -> list[Crack]:
+    """`guids` are those of the model's elements."""
+    fresh = visit.fresh_ids()
+    return [
+        crack_of(crack.forebears[0].id if crack.forebears else next(fresh), crack, own, guids, visit)
+        for crack, own in zip(followed, assessed, strict=True)
+    ]

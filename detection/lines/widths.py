@@ -17,7 +17,7 @@ from schemas.polylines import length_of, tangents
 COARSE_STEPS_PX = (3, 9)  # between samples, for cracks that are too wide for a profile of single pixels
 WIDEST_SPAN_SAMPLES = 14
 WIDE_CRACK_DEPTH = 0.35  # a wide dip that is paler than this is a stain round the crack
-# A dip shows the crack's own brightness once it is broad and deep: between these sums of its span and its depth's worth.
+# A dip shows the crack's own brightness once it is broad and deep: between these sums of span and depth.
 RESOLVED_PX, DEPTH_WORTH_PX = (6.5, 9.5), 5.0
 STAIN_SPAN_PX = 5.0
 PALE_SIGMAS = 2.5  # the paler a dip, the less is known of how dark its crack is

@@ -7,7 +7,7 @@ from reconstruction.cameras.stage import solve_cameras
 from reconstruction.given.reading import GivenCameras
 from reconstruction.given.ties import given_solution
 from reconstruction.placement.anchoring import anchored
-from reconstruction.placement.frames import by_control, by_fixes, by_given
+from reconstruction.placement.frames import Framing, by_control, by_fixes, by_given
 from reconstruction.placement.parts import Whole, join_parts
 from reconstruction.placement.quality import advice_on, resolution_of
 from reconstruction.placement.satellites import SatelliteFit, fit_to_fixes
@@ -51,11 +51,18 @@ def satellite_notes(solution: Solution, fit: SatelliteFit | None) -> list[str]:
     return notes
 
 
-def place(flight: Flight, whole: Whole, control: Control | None, given: GivenCameras | None = None) -> Placement:
+def framed(
+    flight: Flight,
+    whole: Whole,
+    control: Control | None,
+    given: GivenCameras | None = None,
+    lent: Framing | None = None,
+) -> Placement:
+    """A frame that is `lent` takes the place of the flight's own."""
     solution = whole.solution
     stated = fit_to_fixes(solution.photos, solution.cameras)
     fixes = stated if stated and stated.sound else None
-    framing = (
+    framing = lent or (
         by_control(solution, control, fixes)
         if control
         else by_given(solution, str(given.file), given.frame, fixes)
@@ -85,7 +92,7 @@ def place(flight: Flight, whole: Whole, control: Control | None, given: GivenCam
     return Placement(solution, survey, framing.matrix, framing.turn_sigma_rad, solution.centres.mean(axis=0))
 
 
-def place_flight(
+def solve_flight(
     flight: Flight,
     control: Control | None,
     given: GivenCameras | None,
@@ -93,8 +100,8 @@ def place_flight(
     runner: Runner,
     *,
     for_model: bool = False,
-) -> Placement:
-    """From photos to cameras in a frame."""
+) -> Whole:
+    """From photos to cameras, in the solver's frame."""
     if given:
         solution = given_solution(given, flight, workspace, runner)
         notes = [] if len(solution.points) else [f"The photos share no detail, so {given.file.name} was not checked."]
@@ -105,9 +112,9 @@ def place_flight(
             else f"{given.file.name} has no camera for it in its largest group"
             for photo in flight.photos
         }
-        return place(flight, Whole(solution, reasons=reasons, notes=notes), control, given)
+        return Whole(solution, reasons=reasons, notes=notes)
     whole = join_parts(solve_cameras(flight, workspace, runner), control, precise=for_model)
     if control:
-        place(flight, whole, control)  # a file that contradicts the photos is refused before it can bend them
+        framed(flight, whole, control)  # a file that contradicts the photos is refused before it can bend them
         whole = replace(whole, solution=anchored(whole.solution, control, workspace, runner))
-    return place(flight, whole, control)
+    return whole

@@ -93,6 +93,22 @@ def inspect(
     control: ControlFile = None,
     cameras: Cameras = None,
     mesh: MeshFile = None,
+    previous: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="An earlier inspection of the same structure.")
+    ] = None,
+    standard: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Grade by en1992:XC3, aci224:humid, aashto:1130, bre251, mm:0.2/0.4..."),
+    ] = None,
+    grading: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A CSV of elements with standards of their own.")
+    ] = None,
+    aim_mm: Annotated[
+        float | None, typer.Option(metavar="X", help="List the places where a crack this fine could be missed.")
+    ] = None,
+    temperature: Annotated[
+        float | None, typer.Option(metavar="CELSIUS", help="Of the structure, for the record.")
+    ] = None,
     model: ModelFile = "default",
     device: Device = "auto",
     ifc_proxies: Annotated[
@@ -108,6 +124,11 @@ def inspect(
             control=control,
             cameras=cameras,
             mesh=mesh,
+            previous=previous,
+            standard=standard,
+            grading=grading,
+            aim_mm=aim_mm,
+            temperature=temperature,
             model=model,
             device=device,
             ifc_proxies=ifc_proxies,

@@ -1,8 +1,11 @@
 """The closing summaries: what was found, how well things fit, and what to open next."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
+from schemas.assessment import Change, Grade
 from schemas.detections import Detections
 from schemas.evaluation import Evaluation
 from schemas.frame import CameraFit, Frame, Survey
@@ -17,6 +20,7 @@ SCALE_SOURCES = {
     "control": "control points",
     "cameras": "the camera file",
     "model": "the model",
+    "previous": "the earlier inspection",
     None: "nothing",
 }
 
@@ -50,6 +54,43 @@ def camera_lines(frame: Frame, fit: CameraFit, uses: Sequence[PhotoUse]) -> Iter
     yield f"Frame     {frame.kind}{f' ({frame.crs})' if frame.crs else ''}{scale}"
 
 
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def grade_words(grade: Grade) -> str:
+    return grade.label + ("" if grade.straddles_mm is None else f" (either side of {grade.straddles_mm:g} mm)")
+
+
+def judgement_lines(inspection: Inspection) -> Iterator[str]:
+    if before := inspection.previous:
+        counts = Counter(crack.change for crack in inspection.cracks)
+        changes = ", ".join(f"{counts[change]} {words(change)}" for change in get_args(Change) if counts[change])
+        error = "" if before.error_m is None else f" to {distance(before.error_m)}"
+        yield f"Change    since {before.date}, aligned by {before.aligned_by}{error}: {changes or 'none'}"
+    grades = [crack.grade for crack in inspection.cracks if crack.grade]
+    for clause in dict.fromkeys(grade.clause for grade in grades):
+        own = sorted((grade for grade in grades if grade.clause == clause), key=lambda grade: -(grade.level or 0))
+        labels = ", ".join(f"{count} {label}" for label, count in Counter(grade.label for grade in own).items())
+        doubtful = sum(grade.straddles_mm is not None for grade in own)
+        yield f"Grades    {clause}: {labels}" + (f"; {doubtful} may lie on either side of a limit" if doubtful else "")
+    parts = [element.coverage for element in inspection.elements if element.coverage and element.guid]
+    if area_m2 := sum(own.area_m2 or 0 for own in parts):
+        share = sum(own.share_inspected * (own.area_m2 or 0) for own in parts) / area_m2
+        unseen = sum(not own.share_inspected for own in parts)
+        yield f"Inspected {share:.0%} of the model's open faces" + f"; {counted(unseen, 'element')} not at all" * bool(
+            unseen
+        )
+    if (mesh := inspection.coverage) and mesh.finest_width_mm:
+        yield (
+            f"Finest    cracks from {mesh.typical_finest_width_mm:.3g} mm would be found on half of what was seen, "
+            f"from {mesh.finest_width_mm:.3g} mm on nine tenths"
+        )
+    if reasons := Counter(place.reason for place in inspection.refly):
+        causes = ", ".join(f"{count} {words(reason)}" for reason, count in reasons.items())
+        yield f"Fly again {counted(reasons.total(), 'place')}: {causes}"
+
+
 def crack_line(crack: Crack, inspection: Inspection) -> str:
     parts = [] if crack.length_m is None else [f"{crack.length_m:.2f} m long"]
     if crack.max_width_mm is not None:
@@ -59,11 +100,13 @@ def crack_line(crack: Crack, inspection: Inspection) -> str:
     parts += [f"on {host.name or host.ifc_class}" for host in inspection.hosts if [host.guid] == crack.host_guids[:1]]
     parts += ["on no element"] if inspection.model_fit and not crack.host_guids else []
     parts.append(f"in {counted(len(crack.photos), 'photo')}" if crack.confirmed else "unconfirmed")
+    parts += [grade_words(crack.grade)] if crack.grade else []
+    parts += [words(crack.change)] if crack.change else []
     return f"  {crack.id}  {', '.join(parts)}"
 
 
 def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator[str]:
-    cracks = inspection.cracks
+    cracks = [crack for crack in inspection.cracks if crack.is_found]
     length_m, unconfirmed = sum(crack.length_m or 0 for crack in cracks), sum(not crack.confirmed for crack in cracks)
     found = f"Found {counted(len(cracks), 'crack')}" + (f", {length_m:.1f} m in all" if length_m else "")
     yield found + (f"; {unconfirmed} that only one photo could show." if unconfirmed else ".")
@@ -71,20 +114,21 @@ def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator
         crack_line(crack, inspection) for crack in sorted(cracks, key=lambda c: -(c.max_width_mm or 0))[:LISTED]
     )
     yield f"  and {len(cracks) - LISTED} more\n" if len(cracks) > LISTED else ""
+    yield from judgement_lines(inspection)
     if inspection.camera_fit:
         yield from camera_lines(inspection.frame, inspection.camera_fit, inspection.photos)
     if fit := inspection.model_fit:
-        by = (
-            "control points"
-            if fit.placed_by == "control"
-            else f"its map conversion, then moved {distance(fit.moved_m)}"
-        )
+        mapped = f"its map conversion, then moved {distance(fit.moved_m)}"
+        by = mapped if fit.placed_by == "map_conversion" else SCALE_SOURCES[fit.placed_by]
         yield f"Model     placed by {by}; {fit.share_on_model:.0%} of the surface fits, to {distance(fit.rms_m)} RMS"
     yield from left_out_lines(inspection.photos, workspace.record)
     yield from (f"Note      {note}" for note in inspection.notes)
     yield from (f"Advice    {advice}" for advice in inspection.advice)
     yield f"\nOpen      {workspace.model} in an IFC viewer"
-    if cracks:
+    yield f"          {workspace.elements} for each element's cracks and coverage"
+    if inspection.refly:
+        yield f"          {workspace.refly} for the places to photograph again"
+    if inspection.cracks:
         yield f"          {workspace.schedule} for the list of cracks"
         yield f"          {workspace.overlays} to check them on the photos"
 

@@ -1,1 +1,1 @@
-"""From the 2D cracks of every photo to one 3D centre line for each crack: project, vote, merge, measure."""
+"""From the 2D cracks of every photo to 3D centre lines: project, triangulate, vote, merge, measure."""

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
-from reconstruction.raycasting import Raycaster
-from schemas.arrays import Array, dot, unit
+from schemas.arrays import Array, dot, unit, weighted_means
 from schemas.branching import networks, trace_branches, without_spurs
 from schemas.components import component_labels
 from schemas.polylines import length_of
+from twin_plugin.cracks.viewing import Skin
 from twin_plugin.cracks.votes import Accepted
 
 # Lengths here are in pixels of the finest photo that shows the place.
@@ -33,14 +33,6 @@ class Graph:
     points: Array  # (n, 3)
     node_of: Array  # for each sighting
     cracks: list[list[Array]]  # for each crack, its branches as indices of points
-
-
-def weighted_means(group: Array, weight: Array, values: Array) -> Array:
-    """The mean of (n,) or (n, d) values in each group. NaN for a group with no weight."""
-    totals = np.zeros((group.max() + 1, *values.shape[1:]))
-    np.add.at(totals, group, (weight * np.nan_to_num(values).T).T)
-    weights = np.bincount(group, weight)
-    return (totals.T / np.where(weights > 0, weights, np.nan)).T
 
 
 def gather_nodes(accepted: Accepted) -> Array:
@@ -90,7 +82,13 @@ def long_enough(points: Array, pixel: Array, edges: Array, least_px: float) -> A
     return edges[np.bincount(part, lengths_px)[part] >= least_px]
 
 
-def bridges(points: Array, pixel: Array, edges: Array, surface: Raycaster) -> Array:
+def sag_of(ends: Array, skin: Skin) -> float:
+    """How much further from the mesh the middle of a bridge lies than its (2, 3) ends."""
+    first, second, middle = skin.caster.nearest(np.vstack([ends, ends.mean(axis=0)])).distance
+    return float(middle - (first + second) / 2)
+
+
+def bridges(points: Array, pixel: Array, edges: Array, skin: Skin) -> Array:
     """New edges from loose ends to other parts, where a crack was too faint or hidden for a short way."""
     degree, part = np.bincount(edges.ravel(), minlength=len(points)), component_labels(len(points), edges)
     used = np.flatnonzero(degree)
@@ -108,13 +106,13 @@ def bridges(points: Array, pixel: Array, edges: Array, surface: Raycaster) -> Ar
             gaps.append((gap[fits].min(), end, near[fits][gap[fits].argmin()]))
     joined, added = DisjointSet(range(part.max() + 1)), []
     for length, end, other in sorted(gaps):
-        sag = surface.nearest(points[[end, other]].mean(axis=0, keepdims=True)).distance[0]
+        sag = sag_of(points[[end, other]], skin)
         if sag < GAP_SAG * length + pixel[end] and joined.merge(part[end], part[other]):
             added.append((end, other))
     return np.array(added, int).reshape(-1, 2)
 
 
-def merge(accepted: Accepted, surface: Raycaster) -> Graph:
+def merge(accepted: Accepted, skin: Skin) -> Graph:
     seen, node_of = accepted.sightings, gather_nodes(accepted)
     points = weighted_means(node_of, seen.pixel**-2, seen.points)
     pixel = weighted_means(node_of, seen.pixel**-2, accepted.finest_pixel)
@@ -127,7 +125,7 @@ def merge(accepted: Accepted, surface: Raycaster) -> Graph:
     edges = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]], axis=1), axis=0)
     edges = without_spurs(points, without_small_rings(points, pixel, edges), SPUR_PX * pixel)
     edges = long_enough(points, pixel, edges, FRAGMENT_PX)
-    edges = np.vstack([edges, bridges(points, pixel, edges, surface)])
+    edges = np.vstack([edges, bridges(points, pixel, edges, skin)])
     edges = long_enough(points, pixel, without_spurs(points, edges, SPUR_PX * pixel), SHORTEST_CRACK_PX)
     cracks = sorted(networks(len(points), edges), key=lambda branches: -sum(length_of(points[b]) for b in branches))
     return Graph(points, node_of, cracks)

@@ -1,23 +1,23 @@
 """One photo's centre lines, cast onto the mesh."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
-from reconstruction.raycasting import Raycaster
 from schemas.arrays import Array, dot, unit
 from schemas.camera import Camera
 from schemas.detections import Crack2D
-from schemas.polylines import tangents
+from schemas.polylines import smoothed, tangents
+from twin_plugin.cracks.viewing import Skin
 
 GRAZING_COSINE = np.cos(np.radians(75))
-RING_VOXELS, LEAST_RING_PX = 2.5, 6.0  # the surface's plane is taken from four points this far from the line
+RING_SLACKS, LEAST_RING_PX = 2.5, 6.0  # the surface's plane is taken from four points this far from the line
 RIDGE_SHARE = 0.3  # of the ring's radius. A line that stands this far off that plane is an edge or a cable
 RIDGE_SAMPLES = 21  # if it does so for most of this stretch: a crack that turns a corner only crosses one
 TANGENT_REACH = 4
 JUMP_STEPS = 5.0  # a step that is this many times longer in 3D than in the photo goes from one surface to another
+SMOOTH_SAMPLES, SMOOTH_PX = 8, 0.5  # a made line keeps this near to its own mean over so many samples
 FEWEST_SAMPLES = 5  # a shorter piece is where a line crosses something in front of its surface
 
 
@@ -45,6 +45,7 @@ class Sightings:
     width_sigma: Array
     width_below: Array
     confidence: Array
+    is_smooth: Array
 
     def __len__(self) -> int:
         return len(self.shot)
@@ -57,10 +58,26 @@ class Sightings:
         values = vars(self) | {"starts_line": self.starts_line | ~np.roll(kept, 1)}
         return Sightings(**{name: value[kept] for name, value in values.items()})
 
+    def scaled(self, factors: Array) -> "Sightings":
+        """With the sizes that they have at (n,) times their distance."""
+        sizes = ("pixel", "width", "width_sigma", "width_below")
+        return replace(self, **{name: getattr(self, name) * factors for name in sizes})
+
+    def of_shot(self, number: int) -> Array:
+        return np.arange(*np.searchsorted(self.shot, [number, number + 1]))
+
+    def along(self, values: Array, samples: int) -> Array:
+        """(n,) means of the values of the `samples` nearest points of the same line."""
+        index, bounds = np.arange(len(self)), np.r_[0, np.flatnonzero(self.starts_line[1:]) + 1, len(self)]
+        line, sums = np.searchsorted(bounds, index, "right"), np.r_[0, np.cumsum(values)]
+        first, last = (
+            np.maximum(index - samples // 2, bounds[line - 1]),
+            np.minimum(index + samples // 2 + 1, bounds[line]),
+        )
+        return (sums[last] - sums[first]) / (last - first)
+
     def mostly(self, flags: Array, samples: int) -> Array:
-        """(n,) flags: whether most of the `samples` nearest points of the same line have theirs set."""
-        lines = np.split(flags.astype(float), np.flatnonzero(self.starts_line)[1:])
-        return np.concatenate([uniform_filter1d(line, samples, mode="reflect") for line in lines]) > 0.5
+        return self.along(flags, samples) > 0.5
 
 
 def pixel_across(camera: Camera, points: Array, along: Array, normals: Array) -> Array:
@@ -72,21 +89,21 @@ def pixel_across(camera: Camera, points: Array, along: Array, normals: Array) ->
     return step[:, 0] / np.maximum(np.abs(ahead[:, 0] * aside[:, 1] - ahead[:, 1] * aside[:, 0]), 1e-6)
 
 
-def cast_shot(surface: Raycaster, voxel: float, numbered: tuple[int, Shot]) -> Sightings | None:
+def cast_shot(skin: Skin, numbered: tuple[int, Shot]) -> Sightings | None:
     """None if no line of the photo lies on the surface."""
     number, shot = numbered
     lines = [(crack, branch) for crack in shot.cracks for branch in crack.branches]
     if not lines:
         return None
     camera, counts = shot.camera, [len(branch.points_px) for _, branch in lines]
-    points_px = np.vstack([branch.points_px for _, branch in lines])
-    along_px = np.vstack([tangents(np.array(branch.points_px), TANGENT_REACH) for _, branch in lines])
+    lines_px = [np.array(branch.points_px) for _, branch in lines]
+    points_px, along_px = np.vstack(lines_px), np.vstack([tangents(line_px, TANGENT_REACH) for line_px in lines_px])
     rays = camera.rays(points_px)
-    hits = surface.cast(camera.centre, rays)
+    hits = skin.caster.cast(camera.centre, rays)
 
-    ring_px = np.fmax(LEAST_RING_PX, RING_VOXELS * voxel * camera.focal_px / hits.distance)[:, None]
+    ring_px = np.fmax(LEAST_RING_PX, RING_SLACKS * skin.slack * camera.focal_px / hits.distance)[:, None]
     ahead, behind, left, right = (
-        surface.cast(camera.centre, camera.rays(points_px + ring_px * direction)).points
+        skin.caster.cast(camera.centre, camera.rays(points_px + ring_px * direction)).points
         for direction in (along_px, -along_px, along_px[:, ::-1] * (1, -1), along_px[:, ::-1] * (-1, 1))
     )
     normals = unit(np.cross(ahead - behind, left - right))
@@ -115,7 +132,11 @@ def cast_shot(surface: Raycaster, voxel: float, numbered: tuple[int, Shot]) -> S
         width_sigma=length_from(np.concatenate([np.array(branch.width_sigma_px, float) for _, branch in lines])),
         width_below=length_from(np.repeat(np.array([branch.width_below_px for _, branch in lines], float), counts)),
         confidence=np.repeat([crack.confidence for crack, _ in lines], counts),
+        is_smooth=np.zeros(len(rays), bool),
     )
+    wander_px = points_px - np.vstack([smoothed(line_px, SMOOTH_SAMPLES) for line_px in lines_px])
+    aside_px = np.abs(dot(wander_px, along_px[:, ::-1] * (1, -1)))
+    found = replace(found, is_smooth=found.along(aside_px, 4 * SMOOTH_SAMPLES + 1) < SMOOTH_PX)
     height = dot(hits.points - (left + right) / 2, normals)
     allowed = RIDGE_SHARE * ring_px[:, 0] * pixel
     on_ridge = found.mostly((height > allowed) | (-height > allowed + 2 * np.nan_to_num(width)), RIDGE_SAMPLES)

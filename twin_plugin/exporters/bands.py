@@ -20,8 +20,11 @@ BANDS = (
     Band("5 mm or more", float("inf"), (140, 0, 170)),
 )
 UNMEASURED = Band("not measured", 0.0, (0, 170, 255))
+ABSENT = Band("not found", 0.0, (150, 150, 150))
 
 
 def band_of(crack: Crack) -> Band:
+    if not crack.stands:
+        return ABSENT
     width_mm = crack.max_width_mm
     return UNMEASURED if width_mm is None else next(band for band in BANDS if width_mm < band.below_mm)

@@ -11,16 +11,17 @@ import numpy as np
 from schemas.arrays import Array
 from schemas.camera import Camera
 from schemas.detections import PhotoCracks
-from schemas.inspection import Inspection
+from schemas.inspection import Crack, Inspection
 from schemas.photos import Photo, read_pixels
 from schemas.workspace import Workspace
 from twin_plugin.exporters.bands import band_of
 
 if TYPE_CHECKING:  # the 2D job does without Open3D
-    from reconstruction.raycasting import Raycaster
+    from twin_plugin.cracks.viewing import Skin
 
 FOUND_COLOUR = (230, 20, 40)
 JPEG_QUALITY = 85
+LABEL_PLACES = (0.5, 0.3, 0.7, 0.1, 0.9)  # along the line
 GAP_PX = 6  # between the centre line and its outline
 
 
@@ -35,25 +36,27 @@ def outlines_2d(found: PhotoCracks) -> list[Outline]:
     return [Outline([np.array(branch.points_px) for branch in crack.branches], FOUND_COLOUR) for crack in found.cracks]
 
 
-def outlines_3d(inspection: Inspection, name: str, camera: Camera, surface: "Raycaster", slack: float) -> list[Outline]:
-    """The record's cracks that a photo shows. The camera and the surface are less the frame's origin."""
+def label_of(crack: Crack) -> str:
+    words = [crack.id + ("" if crack.confirmed else "?")]
+    if crack.max_width_mm is not None and crack.is_found:
+        words.append(f"{crack.max_width_mm:.{1 if crack.max_width_mm < 10 else 0}f} mm")
+    return " ".join(words + [(crack.change or "").replace("_", " ")] * (crack.change not in (None, "unchanged")))
+
+
+def outlines_3d(inspection: Inspection, name: str, camera: Camera, skin: "Skin") -> list[Outline]:
+    """The record's cracks that a photo shows. The camera and the mesh are less the frame's origin."""
     outlines = []
     for crack in (crack for crack in inspection.cracks if name in crack.photos):
         lines_px = []
         for branch in crack.branches:
             points = np.array(branch.points_m) - inspection.frame.origin_m
             points_px = camera.project(points)
-            shown = np.flatnonzero(np.isfinite(points_px[:, 0]) & surface.in_sight(camera.centre, points, slack))
+            shown = np.flatnonzero(np.isfinite(points_px[:, 0]) & skin.in_sight(camera, points))
             lines_px += [
                 points_px[run] for run in np.split(shown, np.flatnonzero(np.diff(shown) > 1) + 1) if len(run) > 1
             ]
-        width = (
-            "" if crack.max_width_mm is None else f" {crack.max_width_mm:.{1 if crack.max_width_mm < 10 else 0}f} mm"
-        )
         if lines_px:
-            outlines.append(
-                Outline(lines_px, band_of(crack).colour, crack.id + ("" if crack.confirmed else "?") + width)
-            )
+            outlines.append(Outline(lines_px, band_of(crack).colour, label_of(crack)))
     return outlines
 
 
@@ -67,15 +70,19 @@ def draw_outline(pixels: Array, outline: Outline, pen_px: int) -> None:
     cv2.polylines(pixels, rims, True, outline.colour, pen_px, cv2.LINE_AA)
 
 
-def draw_label(pixels: Array, outline: Outline, pen_px: int) -> None:
+def draw_label(pixels: Array, outline: Outline, pen_px: int, taken: Array) -> Array:
+    """Beside the line, where it covers the fewest of the (n, 2, 2) boxes of the labels before it. Its own box."""
     font, scale = cv2.FONT_HERSHEY_SIMPLEX, 0.3 + 0.2 * pen_px
     size = np.array(cv2.getTextSize(outline.label, font, scale, 1)[0]) + 6
     longest = max(outline.lines_px, key=len)
-    corner = np.clip(longest[len(longest) // 2] + 2 * GAP_PX, 0, pixels.shape[1::-1] - size).astype(int)
+    beside = longest[(len(longest) * np.array(LABEL_PLACES)).astype(int)] + 2 * GAP_PX
+    corners = np.clip(beside, 0, pixels.shape[1::-1] - size).astype(int)[:, None]
+    corner = corners[((corners < taken[:, 1]) & (corners + size > taken[:, 0])).all(axis=2).sum(axis=1).argmin(), 0]
     cv2.rectangle(pixels, corner.tolist(), (corner + size).tolist(), (25, 25, 25), cv2.FILLED)
     cv2.putText(
         pixels, outline.label, (corner[0] + 3, corner[1] + size[1] - 4), font, scale, (255, 255, 255), 1, cv2.LINE_AA
     )
+    return np.array([corner, corner + size])
 
 
 def write_overlay(workspace: Workspace, photo: Photo, outlines: Sequence[Outline], pixels: Array | None = None) -> None:
@@ -87,7 +94,8 @@ def write_overlay(workspace: Workspace, photo: Photo, outlines: Sequence[Outline
     pen_px = math.ceil(max(pixels.shape) / 1400)
     for outline in outlines:
         draw_outline(pixels, outline, pen_px)
+    boxes: list[Array] = []
     for outline in (outline for outline in outlines if outline.label):
-        draw_label(pixels, outline, pen_px)
+        boxes.append(draw_label(pixels, outline, pen_px, np.reshape(boxes, (-1, 2, 2))))
     jpeg = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
     workspace.write(workspace.overlay(photo.name), jpeg.tobytes())

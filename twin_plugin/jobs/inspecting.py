@@ -4,120 +4,68 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from detection.segmentation.inference import Detector
 from detection.stage import Found
-from reconstruction.placement.stage import place_flight
-from reconstruction.publishing import less_origin, publish
-from reconstruction.raycasting import Raycaster
-from reconstruction.solution import Solution
-from reconstruction.surface.stage import Surface
-from schemas.arrays import Array
+from schemas.assessment import Grading
 from schemas.errors import InputError
-from schemas.frame import Survey
-from schemas.inspection import Inspection, ModelFit
-from schemas.notes import listed
-from schemas.photos import Flight, Photo
+from schemas.inspection import Inspection
+from schemas.photos import Flight
 from schemas.runner import Progress, Runner
-from schemas.workspace import Workspace, remove
-from twin_plugin.cracks.stage import fuse_cracks, shots_of
-from twin_plugin.cracks.votes import HIDING_VOXELS
-from twin_plugin.exporters.ifc.writing import new_file_with_cracks, owners_file_with_cracks
-from twin_plugin.exporters.overlays import outlines_2d, outlines_3d, write_overlay
-from twin_plugin.exporters.schedule import schedule_csv
+from schemas.workspace import Workspace
+from twin_plugin.change.earlier import Earlier, read_earlier
+from twin_plugin.change.returning import Return
+from twin_plugin.grading.rules import read_overrides
+from twin_plugin.grading.standards import standard_named
+from twin_plugin.jobs.delivering import deliver, draw_overlays
 from twin_plugin.jobs.detecting import find_cracks, publish_2d
+from twin_plugin.jobs.findings import Brief, Site, find
 from twin_plugin.jobs.reconstructing import Known, SideFiles
 from twin_plugin.jobs.running import open_flight, running
-from twin_plugin.model.alignment import align
-from twin_plugin.model.geometry import LocalModel, tessellate
+from twin_plugin.jobs.scenes import build_scene
+from twin_plugin.model.geometry import tessellate
 from twin_plugin.model.georeference import georeference_of
-from twin_plugin.model.hosts import NO_HOST, find_hosts
 from twin_plugin.model.owner import Owner, check_placeable
 from twin_plugin.model.reading import read_ifc
-from twin_plugin.recording import record_of
+
+AIMS_MM, TEMPERATURES_C = (0.01, 1000), (-60, 70)
 
 
 @dataclass(frozen=True)
-class Scene:
-    """The reconstruction, and how it gets into the record's frame less its origin."""
+class Judging:
+    """The options that say how cracks are judged."""
 
-    solution: Solution
-    surface: Surface
-    survey: Survey
-    local_from_solver: Array
-    model_fit: ModelFit | None
+    previous: Path | None = None
+    standard: str | None = None
+    grading: Path | None = None
+    aim_mm: float | None = None
+    temperature_c: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.standard is not None:
+            standard_named(self.standard)
+        if self.aim_mm is not None and not AIMS_MM[0] <= self.aim_mm <= AIMS_MM[1]:
+            raise InputError(f"--aim-mm {self.aim_mm:g} is no crack width. Give it in millimetres, such as 0.3.")
+        if self.temperature_c is not None and not TEMPERATURES_C[0] <= self.temperature_c <= TEMPERATURES_C[1]:
+            raise InputError(
+                f"--temperature {self.temperature_c:g} is no structure's temperature. Give it in degrees Celsius."
+            )
+
+    def brief(self, owner: Owner | None, earlier: Earlier | None) -> Brief:
+        """The earlier inspection's standards hold until others are given."""
+        before = earlier.inspection.grading if earlier else Grading()
+        if self.grading and not owner:
+            raise InputError(f"{self.grading} names elements of a model. Add it with --ifc, or use --standard alone.")
+        standard = standard_named(self.standard or before.standard or "none")
+        elements = read_overrides(self.grading, owner) if self.grading and owner else before.elements
+        return Brief(
+            Grading(standard=standard.name if standard else None, elements=elements), self.aim_mm, self.temperature_c
+        )
 
 
-def open_model(path: Path, flight: Flight, known: Known, runner: Runner) -> Owner:
+def open_model(path: Path, runner: Runner) -> Owner:
     with runner.step("Reading the model"):
         source = read_ifc(path)
-        owner = Owner(source, tessellate(source, runner.workers), georeference_of(source))
-    check_placeable(owner, flight, known.control, known.cameras)
-    return owner
-
-
-def build_scene(flight: Flight, known: Known, owner: Owner | None, workspace: Workspace, runner: Runner) -> Scene:
-    placement = place_flight(flight, known.control, known.cameras, workspace, runner, for_model=owner is not None)
-    solution, surface, survey = (
-        placement.solution,
-        known.surface(flight, placement, workspace, runner),
-        placement.survey,
-    )
-    survey = survey.noting(*surface.notes)
-    if owner is None:
-        return Scene(solution, surface, survey, less_origin(survey.frame, placement.frame_from_solver), None)
-    with runner.step("Fitting to the model"):
-        found = align(owner, placement, surface.photographed)
-    survey = survey.model_copy(update={"frame": found.frame}).noting(*found.notes, *owner.notes())
-    return Scene(solution, surface, survey, less_origin(found.frame, found.model_from_solver), found.fit)
-
-
-def deliver(
-    flight: Flight,
-    found: Found,
-    scene: Scene,
-    owner: Owner | None,
-    proxies: bool,
-    workspace: Workspace,
-    runner: Runner,
-) -> Inspection:
-    frame, mesh = scene.survey.frame, scene.surface.mesh.moved(scene.local_from_solver)
-    cameras = {name: camera.moved(scene.local_from_solver) for name, camera in scene.solution.cameras.items()}
-    shots, surface = shots_of(found.detections, cameras), Raycaster(mesh.vertices, mesh.triangles)
-    cracks = fuse_cracks(shots, surface, mesh.spacing, frame.scale_sigma or 0, runner)
-    model = LocalModel(owner.geometry, np.array(frame.origin_m)) if owner else None
-    hosted = [(crack, find_hosts(model, crack.lines, mesh.spacing) if model else NO_HOST) for crack in cracks]
-    blurred = [shot.name for shot in shots if not shot.sharp]
-    notes = [f"No width was taken from {listed(blurred)}: too blurred."] if blurred else []
-    survey = scene.survey.noting(*notes)
-    inspection = record_of(
-        flight.photos, survey, hosted, owner.source.project.GlobalId if owner else None, scene.model_fit
-    )
-    found_2d = {photo.name: photo for photo in found.detections.photos}
-
-    def overlay(photo: Photo) -> None:
-        if camera := cameras.get(photo.name):
-            write_overlay(
-                workspace, photo, outlines_3d(inspection, photo.name, camera, surface, HIDING_VOXELS * mesh.spacing)
-            )
-        else:  # what it shows is in no other deliverable
-            write_overlay(workspace, photo, outlines_2d(found_2d[photo.name]))
-
-    runner.map("Drawing overlays", overlay, flight.photos)
-    with runner.step("Writing the results"):
-        ifc = (
-            owners_file_with_cracks(owner.source, inspection, proxies=proxies)
-            if owner
-            else new_file_with_cracks(inspection, mesh)
-        )
-        found.publish(workspace)
-        publish(scene.solution, scene.surface, survey, scene.local_from_solver, workspace)
-        workspace.write(workspace.model, ifc)
-        workspace.write(workspace.schedule, schedule_csv(inspection))
-        workspace.write(workspace.record, inspection.model_dump_json().encode())  # last: it says that all is there
-    remove(workspace.aside.root)
-    return inspection
+        return Owner(source, tessellate(source, runner.workers), georeference_of(source))
 
 
 def keep_2d_results(flight: Flight, found: Found, workspace: Workspace, runner: Runner) -> str:
@@ -133,20 +81,30 @@ def inspect(
     workspace: Workspace,
     ifc: Path | None,
     files: SideFiles,
+    judging: Judging,
     model: str,
     device: str,
     proxies: bool,
     progress: Progress,
 ) -> Inspection:
+    earlier = read_earlier(judging.previous, workspace) if judging.previous else None
     detector = Detector.open(model, device)
     with running(workspace, progress) as runner:
         outputs = [path for path in workspace.outputs if path != workspace.work]
-        flight = open_flight(sources, [ifc, *files.paths, detector.weights], workspace, outputs, runner, in_3d=True)
-        known = Known.read(files, flight, workspace)
-        owner = open_model(ifc, flight, known, runner) if ifc else None
+        inputs = [ifc, *files.paths, detector.weights, judging.previous, judging.grading]
+        flight = open_flight(sources, inputs, workspace, outputs, runner, in_3d=True)
+        known, owner = Known.read(files, flight, workspace), open_model(ifc, runner) if ifc else None
+        brief, back = judging.brief(owner, earlier), Return(earlier, owner) if earlier else None
+        if owner and not (back and back.is_in_this_model):  # the earlier inspection may yet place it
+            check_placeable(owner, flight, known.control, known.cameras)
         found = find_cracks(flight, workspace, detector, runner)
         try:
-            scene = build_scene(flight, known, owner, workspace, runner)
+            scene = build_scene(flight, known, owner, back, workspace, runner)
+            site = Site.of(scene, found, owner, runner)
+            inspection, on_mesh = find(flight, scene, site, brief, back, runner)
         except InputError as error:
             raise InputError(f"{error}\n{keep_2d_results(flight, found, workspace, runner)}") from None
-        return deliver(flight, found, scene, owner, proxies, workspace, runner)
+        draw_overlays(flight, found, site, inspection, workspace, runner)
+        with runner.step("Writing the results"):
+            deliver(inspection, on_mesh, found, scene, site, owner, proxies, workspace)
+        return inspection

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reconstruction.given.reading import GivenCameras, read_cameras
-from reconstruction.placement.stage import Placement, place_flight
+from reconstruction.placement.stage import Placement, framed, solve_flight
 from reconstruction.publishing import less_origin, publish
 from schemas.control import Control, read_control
 from schemas.errors import InputError
@@ -78,7 +78,8 @@ def reconstruct(
         outputs = (workspace.reconstruction, workspace.sparse, workspace.cloud, workspace.laz, workspace.mesh)
         flight = open_flight(sources, files.paths, workspace, outputs, runner, in_3d=True)
         known = Known.read(files, flight, workspace)
-        placement = place_flight(flight, known.control, known.cameras, workspace, runner)
+        whole = solve_flight(flight, known.control, known.cameras, workspace, runner)
+        placement = framed(flight, whole, known.control, known.cameras)
         surface = known.surface(flight, placement, workspace, runner) if until == "mesh" else None
         survey = placement.survey.noting(*surface.notes) if surface else placement.survey
         publish(placement.solution, surface, survey, less_origin(survey.frame, placement.frame_from_solver), workspace)

@@ -105,10 +105,15 @@ def align(owner: Owner, placement: Placement, mesh: Mesh) -> Alignment:
         frame=placed.around(model.origin_m + fit.pose[:3]),
         model_from_solver=affine(linear_of(fit.pose[None])[0], model.origin_m + fit.pose[:3]) @ centred,
         fit=ModelFit(
-            placed_by="control" if frame.kind == "model" else "map_conversion",
+            placed_by="map_conversion"
+            if frame.kind == "map"
+            else "previous"
+            if frame.scale_source == "previous"
+            else "control",
             moved_m=round(moved_m, 4),
             rms_m=round(fit.rms_m, 4),
             share_on_model=round(fit.share, 3),
+            project_guid=owner.source.project.GlobalId,
         ),
         notes=list(notes_on(fit, moved_m, on_model_m)),
     )

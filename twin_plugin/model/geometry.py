@@ -9,9 +9,10 @@ from functools import cached_property
 
 import ifcopenshell.geom
 import numpy as np
+import trimesh
 
 from reconstruction.raycasting import Hits, Raycaster
-from schemas.arrays import Array, dot
+from schemas.arrays import Array, dot, weighted_means
 from schemas.errors import InputError
 from schemas.inspection import Host
 from twin_plugin.model.reading import IfcSource
@@ -30,6 +31,17 @@ class ModelGeometry:
     two_sided: Array  # (m,) for the triangles of open shells, which have no outside
     bodiless: list[str]  # the elements that should have had a body
 
+    @cached_property
+    def axes(self) -> Array:
+        """(hosts, 3, 3): the directions in which each element's surface spreads, the longest first."""
+        corners = self.vertices_m[self.triangles]
+        corners = corners - corners[np.searchsorted(self.host_of, self.host_of), :1]
+        areas, sums = trimesh.triangles.area(corners), corners.sum(axis=1)
+        moments = (np.einsum("tci,tcj->tij", corners, corners) + sums[:, :, None] * sums[:, None]) / 12
+        means = weighted_means(self.host_of, areas, sums / 3)
+        spread = weighted_means(self.host_of, areas, moments) - means[:, :, None] * means[:, None]
+        return np.linalg.eigh(np.nan_to_num(spread))[1].swapaxes(1, 2)[:, ::-1]
+
     def distance_across_m(self, point_m: Array) -> float:
         """From a point to the model's bounding box, in plan."""
         low, high = self.vertices_m[:, :2].min(axis=0), self.vertices_m[:, :2].max(axis=0)
@@ -46,6 +58,10 @@ class LocalModel:
     @cached_property
     def caster(self) -> Raycaster:
         return Raycaster(self.geometry.vertices_m - self.origin_m, self.geometry.triangles)
+
+    @cached_property
+    def lowest_m(self) -> float:
+        return float(self.geometry.vertices_m[:, 2].min() - self.origin_m[2])
 
     def facing(self, hits: Hits, normals: Array) -> Array:
         """The cosines between the faces that were hit and (..., 3) normals."""

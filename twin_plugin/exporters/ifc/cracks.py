@@ -7,40 +7,14 @@ from urllib.parse import quote
 import ifcopenshell.util.element
 
 from schemas.arrays import Array
-from schemas.inspection import Crack, Inspection
+from schemas.inspection import Inspection
 from schemas.workspace import Workspace
-from twin_plugin.exporters.bands import band_of
 from twin_plugin.exporters.ifc.additions import Additions, Entity
+from twin_plugin.exporters.ifc.properties import describe_crack
 from twin_plugin.exporters.ifc.shapes import Shapes
-from twin_plugin.model.reading import PROPERTY_SET
 
 EVIDENCE_PHOTOS = 3
 LONGEST_LABEL = 255
-
-
-def property_set(new: Additions, crack: Crack, inspection: Inspection) -> Entity:
-    def length(value: float | None, metres: float) -> tuple[str, float | None]:
-        return "IfcLengthMeasure", None if value is None else float(f"{value * metres / new.unit_m:.7g}")
-
-    values = {
-        "CrackId": ("IfcIdentifier", crack.id),
-        "InspectionDate": ("IfcLabel" if new.is_2x3 else "IfcDate", inspection.date.isoformat()),
-        "Length": length(crack.length_m, 1),
-        "MaxWidth": length(crack.max_width_mm, 1e-3),
-        "MaxWidthSigma": length(crack.max_width_sigma_mm, 1e-3),
-        "WidthBelow": length(crack.width_below_mm, 1e-3),
-        "WidthBand": ("IfcLabel", band_of(crack).name),
-        "Confidence": ("IfcNormalisedRatioMeasure", crack.confidence),
-        "Confirmed": ("IfcBoolean", crack.confirmed),
-        "HostOffset": length(crack.host_offset_m, 1),
-        "OtherHosts": ("IfcText", " ".join(crack.host_guids[1:]) or None),
-    }
-    properties = [
-        new.add("IfcPropertySingleValue", name, NominalValue=new.value(ifc_type, value))
-        for name, (ifc_type, value) in values.items()
-        if value is not None
-    ]
-    return new.rooted("IfcPropertySet", crack.ifc_guid, Name=PROPERTY_SET, HasProperties=properties)
 
 
 def container_of(new: Additions, hosts: list[Entity]) -> Entity | None:
@@ -73,10 +47,7 @@ def add_cracks(new: Additions, shapes: Shapes, inspection: Inspection, less_m: A
                 assigned[host].append(element)
             if container := container_of(new, hosts):
                 contained[container].append(element)
-        properties = property_set(new, crack, inspection)
-        new.rooted(
-            "IfcRelDefinesByProperties", crack.ifc_guid, RelatedObjects=[element], RelatingPropertyDefinition=properties
-        )
+        describe_crack(new, element, crack, inspection)
         for photo in crack.photos[:EVIDENCE_PHOTOS]:
             shown[photo].append(element)
         elements.append(element)

@@ -10,6 +10,7 @@ from schemas.mesh import Mesh
 from twin_plugin.exporters.ifc.additions import Additions
 from twin_plugin.exporters.ifc.blank import blank_project, put_on_map
 from twin_plugin.exporters.ifc.cracks import add_cracks
+from twin_plugin.exporters.ifc.properties import describe_element
 from twin_plugin.exporters.ifc.shapes import Shapes
 from twin_plugin.model.reading import IfcSource, parse
 
@@ -19,6 +20,9 @@ SURFACE_TRIANGLES = 150_000  # about what BIM viewers open without a wait
 def owners_file_with_cracks(source: IfcSource, inspection: Inspection, *, proxies: bool = False) -> bytes:
     new = Additions(source, inspection.structure_id)
     add_cracks(new, Shapes(new), inspection, np.zeros(3), proxies=proxies)
+    for summary in inspection.elements:
+        if summary.guid and (summary.cracks or (summary.coverage and summary.coverage.share_inspected)):
+            describe_element(new, new.model.by_guid(summary.guid), summary, inspection)
     return new.spliced()
 
 

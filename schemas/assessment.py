@@ -1,0 +1,101 @@
+"""The parts of the record that judge: grades, coverage, places to photograph again, and change."""
+
+import datetime
+import math
+from typing import Literal
+
+from schemas.record import Record, Vector
+
+Change = Literal[
+    "new", "first_seen", "longer", "wider", "longer_and_wider", "narrower", "unchanged", "not_found", "not_seen"
+]
+Direction = Literal["longitudinal", "transverse", "diagonal", "map", "horizontal", "vertical"]
+GONE = ("not_found", "not_seen")
+
+
+class Grade(Record):
+    standard: str
+    """As given to `--standard`."""
+    clause: str
+    label: str
+    level: int | None
+    """0 is the standard's mildest grade. Null where the photos cannot tell."""
+    straddles_mm: float | None = None
+    """A limit that lies within 1.96 sigma of the width, or below the bound of a crack too fine to measure."""
+
+
+class Grading(Record):
+    standard: str | None = None
+    elements: dict[str, str] = {}
+    """The standards that override it, by GlobalId."""
+
+
+class Observation(Record):
+    """A crack at one inspection. The figures are null if that one did not find it."""
+
+    date: datetime.date
+    change: Change | None
+    length_m: float | None = None
+    max_width_mm: float | None = None
+    max_width_sigma_mm: float | None = None
+    width_below_mm: float | None = None
+    temperature_c: float | None = None
+
+
+class Coverage(Record):
+    area_m2: float | None
+    share_inspected: float
+    finest_width_mm: float | None
+    """The finest crack that would have been found on nine tenths of what was inspected."""
+    typical_finest_width_mm: float | None
+    """The same on half of it."""
+
+
+class Element(Record):
+    """The standing cracks of one element, counting the part of each that lies on it."""
+
+    guid: str | None
+    """Null for the cracks on no element."""
+    name: str | None
+    ifc_class: str | None
+    cracks: int
+    length_m: float | None
+    widest_crack: str | None
+    max_width_mm: float | None
+    max_width_sigma_mm: float | None
+    worst_grade: Grade | None
+    coverage: Coverage | None
+    """Of its faces that are open to the air. Null if it has none."""
+
+
+class Place(Record):
+    """Somewhere to photograph again."""
+
+    id: str
+    reason: Literal["not_seen", "too_coarse", "too_fine_to_measure"]
+    element_guid: str | None
+    crack: str | None
+    area_m2: float | None
+    target_m: Vector
+    camera_m: Vector
+    direction: Vector
+    """The unit vector from the camera to the target."""
+    distance_m: float
+    is_clear: bool
+    """False if the model or the mesh stands in every line of sight that was tried."""
+
+    @property
+    def pitch_deg(self) -> int:
+        return round(math.degrees(math.asin(self.direction[2])))
+
+
+class Comparison(Record):
+    """How the earlier inspection was laid onto this one."""
+
+    date: datetime.date
+    temperature_c: float | None
+    aligned_by: Literal["texture", "frame"]
+    landmarks: int
+    """The points of the surface that were recognised."""
+    error_m: float | None
+    """How far the two may still lie apart."""

@@ -1,0 +1,96 @@
+"""The earlier inspection laid onto this one: by the surface's own texture or, failing that, by their frames."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from reconstruction.placement.similarity import fit_similarity, robust_similarity
+from schemas.arrays import Array, affine, scale_of, transformed, unit
+from schemas.frame import Frame
+from schemas.geodesy import reproject
+from twin_plugin.coverage.mapping import CoverageMap
+from twin_plugin.cracks.lines import Line, Measured
+
+NEIGHBOURS, BEND_REACH_PX = 7, 400
+SNAP_ROUNDS, SNAP_POINTS, SNAPPED_PX, SNAPPED_SHARE = 60, 5000, 4.0, 0.5
+
+
+@dataclass(frozen=True)
+class Registration:
+    """From the earlier frame to this one, each less its origin."""
+
+    by: Literal["texture", "frame"]
+    matrix: Array
+    error: float
+    anchors: Array = field(default_factory=lambda: np.zeros((0, 3)))  # recognised points, after the matrix
+    bends: Array = field(default_factory=lambda: np.zeros((0, 3)))  # from there to their places
+    reach: float = 0.0
+
+    def points(self, points: Array) -> Array:
+        moved = transformed(self.matrix, points)
+        if not len(self.anchors):
+            return moved
+        distance, near = KDTree(self.anchors).query(moved, NEIGHBOURS)
+        return moved + np.median(self.bends[near], axis=1) * np.exp(-((distance[:, :1] / self.reach) ** 2))
+
+    def normals(self, normals: Array) -> Array:
+        return unit(normals @ self.matrix[:3, :3].T)
+
+    def cracks(self, cracks: list[Measured], pixel: float) -> list[Measured]:
+        """Widths go with the scale, so that its error is no change. `pixel` stands in where a line has none."""
+        scale, lines = scale_of(self.matrix), [line for crack in cracks for line in crack.lines]
+        points = self.points(np.vstack([np.zeros((0, 3)), *(line.points for line in lines)]))
+        parts = iter(np.split(points, np.cumsum([len(line.points) for line in lines], dtype=int)))
+
+        def moved(line: Line) -> Line:
+            sizes = scale * line.width, scale * line.width_sigma, np.nan_to_num(scale * line.pixel, nan=pixel)
+            return Line(
+                next(parts), self.normals(line.normals), *sizes, np.nan_to_num(line.agreement), line.carried_from
+            )
+
+        return [replace(c, lines=[*map(moved, c.lines)], bound=c.bound and scale * c.bound) for c in cracks]
+
+    def coverage(self, coverage: CoverageMap) -> CoverageMap:
+        scale, sight = scale_of(self.matrix), coverage.sight
+        sight = replace(sight, finest=scale * sight.finest, pixel=scale * sight.pixel)
+        return CoverageMap(self.points(coverage.points), self.normals(coverage.normals), scale * coverage.reach, sight)
+
+
+def by_texture(before: Array, now: Array, pixel: float) -> Registration:
+    """From (n, 3) places that were recognised. What a similarity leaves over is bent out locally."""
+    matrix = robust_similarity(before, now)[0].matrix
+    anchors = transformed(matrix, before)
+    bends = now - anchors
+    others = np.median(bends[KDTree(anchors).query(anchors, NEIGHBOURS + 1)[1][:, 1:]], axis=1)
+    error = float(np.median(np.linalg.norm(bends - others, axis=1)))
+    return Registration("texture", matrix, error, anchors, bends, BEND_REACH_PX * pixel)
+
+
+def stated_motion(before: Frame, now: Frame, near: Array) -> Array:
+    """Between two frames on one model, or on the map. It is exact at `near`, a point of the earlier one."""
+    source = near + np.vstack([np.zeros(3), 10 * np.eye(3)])
+    target = source + before.origin_m
+    if before.crs and now.crs and before.crs != now.crs:
+        target = reproject(target, before.crs, now.crs)
+        return fit_similarity(source, np.nan_to_num(target, posinf=1e8) - now.origin_m, np.ones(4)).matrix
+    return affine(np.eye(3), np.subtract(before.origin_m, now.origin_m))
+
+
+def by_frame(stated: Array, error_m: float, before: Array, now: Array, pixel_m: float) -> Registration:
+    """The stated motion, corrected within its error if the (n, 3) points of the cracks then fall on each other."""
+    matrix, tree, points = stated, KDTree(now), before[:: len(before) // SNAP_POINTS + 1]
+    shared = points[tree.query(transformed(stated, points))[0] < 2 * error_m]
+    for reach_m in np.geomspace(2 * error_m, 2 * SNAPPED_PX * pixel_m, SNAP_ROUNDS):
+        distance_m, nearest = tree.query(transformed(matrix, shared))
+        if (near := distance_m < reach_m).sum() < 10:
+            return Registration("frame", stated, error_m)
+        target = now[nearest[near]]
+        fitted = fit_similarity(shared[near], target, np.ones(len(target))).matrix
+        turn = fitted[:3, :3] / scale_of(fitted)
+        matrix = affine(turn, target.mean(axis=0) - turn @ shared[near].mean(axis=0))
+    moved_m = np.linalg.norm(transformed(matrix, points) - transformed(stated, points), axis=1).max()
+    if (distance_m < SNAPPED_PX * pixel_m).mean() < SNAPPED_SHARE or moved_m > 2 * error_m:
+        return Registration("frame", stated, error_m)
+    return Registration("frame", matrix, 2 * float(np.median(distance_m)))

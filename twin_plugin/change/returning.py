@@ -1,0 +1,116 @@
+"""A flight's way back to the earlier inspection: the frame that it may borrow, and how the two are laid together."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reconstruction.landmarks import Landmarks, recognised
+from reconstruction.placement.frames import LEAST_SCALE_SIGMA, Framing
+from reconstruction.placement.similarity import fit_similarity, robust_similarity
+from schemas.arrays import Array, affine, transformed
+from schemas.errors import InputError
+from schemas.frame import CameraFit, Frame
+from twin_plugin.change.earlier import Earlier
+from twin_plugin.change.registration import Registration, by_frame, by_texture, stated_motion
+from twin_plugin.cracks.lines import Measured, joined
+from twin_plugin.model.alignment import PRECISE_M
+from twin_plugin.model.owner import Owner
+from twin_plugin.recording import structure_id_of
+
+ROUGH_SOURCES = (None, "gps", "cameras")
+POORER_AT_MOST = 1.5  # one scale for a whole history is worth more than a slightly better one
+INDEPENDENT_LANDMARKS = 8  # a reconstruction bends as a whole
+MODEL_ERROR_M, MAP_SIGMAS = 0.03, 2
+LOOK_ALIKE_M = 2.0  # across: heights may differ by a datum
+SAME_SITE_M = 2000
+
+
+@dataclass(frozen=True)
+class Return:
+    earlier: Earlier
+    owner: Owner | None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_in_this_model(self) -> bool:
+        before = self.earlier.inspection
+        if before.frame.kind != "model" or self.owner is None:
+            return False
+        guid = self.owner.source.project.GlobalId
+        return before.structure_id == structure_id_of(guid) or bool(
+            before.model_fit and before.model_fit.project_guid == guid
+        )
+
+    def recognise(self, landmarks: Landmarks) -> tuple[Array, Array] | None:
+        return recognised(self.earlier.landmarks, landmarks) if self.earlier.landmarks else None
+
+    def should_lend(self, own: Frame) -> bool:
+        """Whether the earlier frame is the better one."""
+        before = self.earlier.inspection.frame
+        if self.is_in_this_model and self.owner and own.kind != "model":
+            return own.scale_source in ROUGH_SOURCES or own.kind != "map" or self.owner.georeference is None
+        if before.kind == "unscaled" or (self.owner and before.kind != "map"):
+            return False
+        return own.scale_source in ROUGH_SOURCES and (before.scale_sigma or 0) <= POORER_AT_MOST * (
+            own.scale_sigma or 1
+        )
+
+    def lent(self, pairs: tuple[Array, Array]) -> Framing:
+        """The earlier frame, from places that were recognised in the solver's."""
+        (before, now), inspection = pairs, self.earlier.inspection
+        similarity, off = robust_similarity(now, before)
+        sigma = np.full(len(now), np.median(off) * np.sqrt(len(now) / INDEPENDENT_LANDMARKS) + 1e-9)
+        known = fit_similarity(now, before, sigma)
+        scale_sigma = np.hypot(inspection.frame.scale_sigma or LEAST_SCALE_SIGMA, known.scale_sigma)
+        frame = inspection.frame.model_copy(update={"scale_source": "previous", "scale_sigma": round(scale_sigma, 4)})
+        sigma_m = inspection.camera_fit.placement_sigma_m if inspection.camera_fit else None
+        return Framing(
+            frame, affine(np.eye(3), np.array(frame.origin_m)) @ similarity.matrix, known.turn_sigma_rad, sigma_m
+        )
+
+    def frames_error_m(self, frame: Frame, fit: CameraFit) -> float | None:
+        """How well the two frames agree, if they are the same and precise."""
+        before = self.earlier.inspection
+        if self.is_in_this_model and frame.kind == "model":
+            return MODEL_ERROR_M
+        sigmas_m = np.array([own and own.placement_sigma_m for own in (before.camera_fit, fit)], float)
+        if before.frame.kind == frame.kind == "map" and sigmas_m.max() < PRECISE_M:
+            return max(MODEL_ERROR_M, MAP_SIGMAS * float(np.hypot(*sigmas_m)))
+        return None
+
+    def register(
+        self,
+        pairs: tuple[Array, Array] | None,
+        frame: Frame,
+        fit: CameraFit,
+        cracks: list[Measured],
+        middle: Array,
+        pixel: float,
+    ) -> Registration:
+        """`pairs` and `middle` are in this frame, less its origin."""
+        earlier, error_m = self.earlier, self.frames_error_m(frame, fit)
+        before, now = (
+            np.vstack([np.zeros((0, 3)), *(joined(c.lines, "points") for c in own)]) for own in (earlier.cracks, cracks)
+        )
+        near = np.median(pairs[0] if pairs else before if len(before) else earlier.coverage.points, axis=0)
+        stated = stated_motion(earlier.inspection.frame, frame, near)
+        if pairs:
+            apart_m = np.median(np.linalg.norm((transformed(stated, pairs[0]) - pairs[1])[:, :2], axis=1))
+            if error_m is None or apart_m < LOOK_ALIKE_M:
+                return by_texture(*pairs, pixel)
+            self.notes.append(
+                f"The surface looks like one in {earlier.folder}, but lies {apart_m:.1f} m from it, and was taken for "
+                "another. If it is the same, one of the two flights is in the wrong place: check their positions."
+            )
+        elif error_m is None or np.linalg.norm(transformed(stated, near) - middle) > SAME_SITE_M:
+            cause = "shows none of its surface" if earlier.landmarks else "cannot be recognised without its revisit.npz"
+            raise InputError(
+                f"This flight cannot be laid onto {earlier.folder}: it {cause}, and the two are not placed in one "
+                "model or, by RTK or control points, on one site. Check --previous. If it is right, give both "
+                "inspections control points, or leave it out. The finished work is kept."
+            )
+        else:
+            self.notes.append(
+                f"No surface of {earlier.folder} was recognised, so the two were laid together by their coordinates."
+            )
+        return by_frame(stated, error_m, before, now, pixel)

@@ -1,0 +1,82 @@
+"""Whether widths changed by more than two flights differ anyway."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+from scipy.stats import false_discovery_control, trim_mean
+
+from schemas.arrays import Array
+
+# How one crack's mean width differs between flights, for each of the two. What a crack's own darkness and lips add
+# to a width's sigma is the same in both, and falls out.
+REPEAT_PX, REPEAT_SHARE = 0.07, 0.04
+STRETCH_POINTS, FEWEST_POINTS, POINTS_A_READING = 30, 8, 3
+FALSE_DISCOVERIES = 0.02
+FEWEST_FOR_SCATTER, CORE_SHARE, CORE_SIGMAS = 12, 0.5, 1.35  # half of a normal scatter spans so many sigmas
+TRIM = 0.1
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The whole crack's first, then each stretch's."""
+
+    means: Array
+    sigmas: Array
+
+
+@dataclass(frozen=True)
+class Widening:
+    by: float
+    sigma: float
+    is_real: bool
+
+
+def difference_of(widths: Array, pixels: Array) -> Difference | None:
+    """From (2, n) earlier and later values at the same places, in order along the crack."""
+    both = np.isfinite(widths).all(axis=0)
+    if (count := both.sum()) < FEWEST_POINTS:
+        return None
+    widths, pixels = widths[:, both], pixels[:, both]
+    starts = range(0, count - STRETCH_POINTS + 1, STRETCH_POINTS // 2) if count >= 1.5 * STRETCH_POINTS else ()
+    means, sigmas = [], []
+    for part in (slice(None), *(slice(start, start + STRETCH_POINTS) for start in starts)):
+        steps = widths[1, part] - widths[0, part]
+        repeat = (
+            (REPEAT_PX * pixels[:, part].mean(axis=1)) ** 2 + (REPEAT_SHARE * widths[:, part].mean(axis=1)) ** 2
+        ).sum()
+        means.append(trim_mean(steps, TRIM))
+        sigmas.append(np.sqrt(repeat + steps.var() * POINTS_A_READING / len(steps)))
+    return Difference(np.array(means), np.array(sigmas))
+
+
+def understatement(scores: Array) -> float:
+    """How much more the cracks scatter than their sigmas say, by the half of them that agrees best."""
+    if len(scores) < FEWEST_FOR_SCATTER:
+        return 1.0
+    ordered, count = np.sort(scores), int(CORE_SHARE * len(scores))
+    return max(1.0, float((ordered[count:] - ordered[:-count]).min()) / CORE_SIGMAS)
+
+
+def widenings(differences: Sequence[Difference | None]) -> list[Widening | None]:
+    """All cracks are judged together, so that among hundreds few pass by chance (Benjamini and Hochberg)."""
+    known = [difference for difference in differences if difference]
+    factor = understatement(np.array([own.means[0] / own.sigmas[0] for own in known]))
+    # Half of a crack's chance of a false alarm goes to the whole, and half is shared among its stretches.
+    chances = [
+        2
+        * ndtr(-np.abs(own.means) / own.sigmas / factor)
+        * np.r_[2, np.full(len(own.means) - 1, 2 * len(own.means) - 2)]
+        for own in known
+    ]
+    is_real = false_discovery_control([min(1.0, own.min()) for own in chances]) < FALSE_DISCOVERIES
+    parts = [
+        int(own.argmin()) if real and own[0] > FALSE_DISCOVERIES**2 else 0
+        for own, real in zip(chances, is_real, strict=True)
+    ]
+    found = (
+        Widening(own.means[part], factor * own.sigmas[part], bool(real))
+        for own, part, real in zip(known, parts, is_real, strict=True)
+    )
+    return [next(found) if difference else None for difference in differences]

@@ -1,0 +1,55 @@
+"""The reconstruction of an inspection, placed in the best frame that there is."""
+
+from dataclasses import dataclass
+
+from reconstruction.landmarks import Landmarks, landmarks_of
+from reconstruction.placement.stage import framed, solve_flight
+from reconstruction.publishing import less_origin
+from reconstruction.solution import Solution
+from reconstruction.surface.stage import Surface
+from schemas.arrays import Array
+from schemas.frame import Survey
+from schemas.inspection import ModelFit
+from schemas.photos import Flight
+from schemas.runner import Runner
+from schemas.workspace import Workspace
+from twin_plugin.change.returning import Return
+from twin_plugin.jobs.reconstructing import Known
+from twin_plugin.model.alignment import align
+from twin_plugin.model.owner import Owner, check_placeable
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All is in the solver's frame, from which `local_from_solver` leads to the record's less its origin."""
+
+    solution: Solution
+    surface: Surface
+    landmarks: Landmarks
+    recognised: tuple[Array, Array] | None  # places in the earlier inspection, and the same here
+    survey: Survey
+    local_from_solver: Array
+    model_fit: ModelFit | None
+
+
+def build_scene(
+    flight: Flight, known: Known, owner: Owner | None, back: Return | None, workspace: Workspace, runner: Runner
+) -> Scene:
+    whole = solve_flight(flight, known.control, known.cameras, workspace, runner, for_model=owner is not None)
+    placement, solution = framed(flight, whole, known.control, known.cameras), whole.solution
+    landmarks, pairs = landmarks_of(solution, workspace, runner), None
+    if back:
+        with runner.step("Recognising the surface"):
+            pairs = back.recognise(landmarks)
+    if back and pairs and back.should_lend(placement.survey.frame):
+        placement = framed(flight, whole, known.control, known.cameras, back.lent(pairs))
+    elif owner:
+        check_placeable(owner, flight, known.control, known.cameras)
+    surface = known.surface(flight, placement, workspace, runner)
+    survey, frame_from_solver, fit = placement.survey.noting(*surface.notes), placement.frame_from_solver, None
+    if owner:
+        with runner.step("Fitting to the model"):
+            found = align(owner, placement, surface.photographed)
+        survey = survey.model_copy(update={"frame": found.frame}).noting(*found.notes, *owner.notes())
+        frame_from_solver, fit = found.model_from_solver, found.fit
+    return Scene(solution, surface, landmarks, pairs, survey, less_origin(survey.frame, frame_from_solver), fit)
