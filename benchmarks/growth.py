@@ -19,6 +19,7 @@ from schemas.detections import Branch2D, Crack2D
 from schemas.runner import Runner
 from twin_plugin.cracks.sightings import Shot
 from twin_plugin.cracks.stage import fuse_cracks
+from twin_plugin.cracks.viewing import Skin
 
 FACING_Y = np.array([(1.0, 0, 0), (0, 0, -1), (0, 1, 0)])
 
@@ -61,7 +62,9 @@ def main(out: Path) -> None:
     for photos in (30, 300):
         shots, started_s = flight_along_a_wall(photos), time.perf_counter()
         with ThreadPoolExecutor(2) as executor:
-            cracks = fuse_cracks(shots, Raycaster(wall.vertices, wall.faces), 0.005, 0, Runner(executor, 2))
+            cracks = fuse_cracks(
+                shots, Skin(Raycaster(wall.vertices, wall.faces), 0.005), 0, Runner(executor, 2)
+            ).cracks
         print(
             json.dumps({"photos": photos, "cracks": len(cracks), "seconds": round(time.perf_counter() - started_s, 1)})
         )

@@ -1,6 +1,7 @@
 """Cracks in 3D, their change and the coverage map, against the truth. Usage: inspections.py SHARED OUT [PART...]
 
-The parts are abutment, pairs and halves. Work that is found in OUT is reused, which spoils the shares of time only.
+The parts are abutment, rough_mesh, close_up, pairs and halves. Work that is found in OUT is reused, which spoils the
+shares of time only.
 """
 
 import json
@@ -18,8 +19,11 @@ import trimesh
 from scipy.spatial import KDTree
 
 import twin_plugin
+from reconstruction.landmarks import recognised
 from schemas.arrays import Array
 from schemas.inspection import Crack, Inspection
+from twin_plugin.change.earlier import read_revisit
+from twin_plugin.change.registration import by_texture
 
 sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(sys.argv[1]) / "baselines")]
 structures, scorer = import_module("tests.structures"), import_module("score_scene")
@@ -126,6 +130,25 @@ def pairs(_: Path, out: Path) -> None:
     report("change", figures | {"wrong": {f"{a} as {b}": n for (a, b), n in classes.most_common() if a != b}})
 
 
+def rough_mesh(shared: Path, out: Path) -> None:
+    """The abutment again, with its own cameras, and its mesh bent by a centimetre in waves of half a metre."""
+    scene, mesh = shared / "data/scenes/abutment", trimesh.load(out / "abutment/mesh.ply", process=False)
+    mesh.vertices += 0.008 * np.sin(mesh.vertices @ np.random.default_rng(0).normal(0, 7, (3, 3)))
+    mesh.export(out / "rough.ply")
+    files = {"cameras": out / "abutment/sparse", "mesh": out / "rough.ply", "control": scene / "gcp_list.txt"}
+    inspected(scene / "photos", out / "rough", ifc=scene / "model.ifc", **files)
+    report("abutment, rough mesh", scores_of(out / "rough", scene))
+
+
+def close_up(_: Path, out: Path) -> None:
+    if not (scene := out / "close-up").exists():
+        structures.write_close_up(scene, SEED)
+    inspection = inspected(scene / "photos", scene / "out", ifc=scene / "model.ifc", control=scene / "gcp_list.txt")[0]
+    scores = scorer.score_cracks(inspection.model_dump()["cracks"], json.loads((scene / "truth.json").read_text()))
+    figures = {name: scores[name] for name in ("true_cracks", "found_cracks", "false_cracks", "f1_5mm", "width_mae_mm")}
+    report("hairlines in one close-up", figures | {"unconfirmed": sum(not c.confirmed for c in inspection.cracks)})
+
+
 def own_points(cracks: list[Crack]) -> Any:
     """Without what was carried over."""
     found = [[b.model_dump() for b in crack.branches if not b.carried_from] for crack in cracks]
@@ -152,10 +175,15 @@ def halves(shared: Path, out: Path) -> None:
         report(f"{later} against {earlier}", {"cracks": len(own.cracks), **changes})
         inspected(out / later, out / f"{later}-alone")
     odd, even = (own_points(record.cracks) for record in records)
+    before, now = (read_revisit(out / f"{name}-alone/revisit.npz").landmarks for name in ("odd", "even"))
+    (first_m, second_m), stated = (record.frame.origin_m for record in records), odd[:, :3].copy()
+    laid = by_texture(*recognised(before, now), now.pixel)
+    back = by_texture(*recognised(now, before), before.pixel).points(even[:, :3] - second_m) + first_m
+    odd[:, :3] = laid.points(stated - first_m) + second_m
     pixel_mm, matched = records[0].camera_fit.mm_per_px.typical, []  # type: ignore[union-attr]
-    for own, other, name in ((odd, even, "even"), (even, odd, "odd")):
+    for own, other, name, there in ((odd, even, "even", odd[:, :3]), (even, odd, "odd", back)):
         distance_m, nearest = KDTree(other[:, :3]).query(own[:, :3])
-        matched.append((distance_m < 5 * pixel_mm / 1000)[np.isfinite(finest_at(out / f"{name}-alone", own[:, :3]))])
+        matched.append((distance_m < 5 * pixel_mm / 1000)[np.isfinite(finest_at(out / f"{name}-alone", there))])
     one, two = even[distance_m < 5 * pixel_mm / 1000], odd[nearest[distance_m < 5 * pixel_mm / 1000]]
     apart_mm = np.abs(one[:, 3] - two[:, 3])
     figures = {"matched": np.concatenate(matched).mean(), "median_width_px": np.nanmedian(one[:, 3]) / pixel_mm}
@@ -169,5 +197,6 @@ def halves(shared: Path, out: Path) -> None:
 
 if __name__ == "__main__":
     Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)
-    for part in sys.argv[3:] or ("abutment", "pairs", "halves"):
-        {"abutment": abutment, "pairs": pairs, "halves": halves}[part](Path(sys.argv[1]), Path(sys.argv[2]))
+    parts = {part.__name__: part for part in (abutment, rough_mesh, close_up, pairs, halves)}
+    for chosen in sys.argv[3:] or parts:
+        parts[chosen](Path(sys.argv[1]), Path(sys.argv[2]))

@@ -21,6 +21,14 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def owner():
+    """The demo's model."""
+    from tests.helpers import demo_owner  # the detector's tests run without the 3D libraries
+
+    return demo_owner()
+
+
+@pytest.fixture(scope="session")
 def runner():
     with ThreadPoolExecutor(2) as executor:
         yield Runner(executor, 2)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import ifcopenshell
 import ifcopenshell.validate
@@ -13,6 +14,12 @@ from schemas.arrays import affine, unit
 from schemas.camera import Camera
 from schemas.photos import Photo, find_photo_files, read_flight
 from schemas.polylines import resampled
+from twin_plugin.cracks.lines import Line, Measured
+from twin_plugin.demo_flight.design import design_ifc
+from twin_plugin.model.geometry import tessellate
+from twin_plugin.model.georeference import georeference_of
+from twin_plugin.model.owner import Owner
+from twin_plugin.model.reading import parse
 
 COMMAND = [sys.executable, "-m", "twin_plugin"]
 
@@ -57,3 +64,21 @@ def precision_and_recall(out, truth_file, within_m):
         dense_points(json.loads(path.read_text())["cracks"]) for path in (out / "inspection.json", truth_file)
     )
     return (KDTree(true).query(found)[0] < within_m).mean(), (KDTree(found).query(true)[0] < within_m).mean()
+
+
+def line_between(start, end, width_mm=1.0, pixel_mm=1.0, agreement=0.95, normal=(0, -1, 0)):
+    """A straight line in 3D, with a point every five pixels. A width of None is too fine to measure."""
+    points = resampled(np.array([start, end], float), 5 * pixel_mm / 1000)
+    figures = np.array([width_mm, width_mm and 0.1 * pixel_mm + 0.1 * width_mm, pixel_mm], float) / 1000
+    return Line(
+        points, np.tile(normal, (len(points), 1)).astype(float), *np.outer([*figures, agreement], np.ones(len(points)))
+    )
+
+
+def crack_from(*lines, bound_mm=None):
+    return Measured(list(lines), bound_mm and bound_mm / 1000, 0.9, True, ["a.jpg"])
+
+
+def demo_owner():
+    source = parse(Path("pier.ifc"), design_ifc())
+    return Owner(source, tessellate(source, 1), georeference_of(source))

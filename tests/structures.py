@@ -277,38 +277,61 @@ def control_of(structure, cameras, caster, rng):
     return "\n".join(rows)
 
 
+def photograph(scene, structure, cracks, visit, shots, seed, first=0):
+    """`cracks` are pairs of a line and its darkness. The cameras by name, and a caster for the face."""
+    renderer = Renderer(*structure.mesh(), texture(structure, cracks, visit, seed), shots[0][0])
+    (scene / "photos").mkdir(parents=True, exist_ok=True)
+
+    def shoot(number, shot):
+        grain, name = np.random.default_rng([seed, visit.year, number]), f"DJI_{number + 1:04d}.JPG"
+        pixels = developed(renderer.photo(shot[0], grain), visit)
+        (scene / "photos" / name).write_bytes(drone.as_jpeg(pixels, *shot, number, grain, visit.year))
+        return name, shot[0]
+
+    with ThreadPoolExecutor(2) as executor:
+        return dict(executor.map(shoot, range(first, first + len(shots)), shots)), renderer.caster
+
+
+def write_side_files(scene, structure, truth, cameras, caster, rng):
+    (scene / "truth.json").write_text(json.dumps({"cracks": truth, "look_alikes": []}))
+    (scene / "model.ifc").write_bytes(structure.ifc())
+    (scene / "gcp_list.txt").write_text(control_of(structure, cameras, caster, rng))
+
+
 def write_pair(folder, structure, seed, visits=(FAR, NEAR)):
-    """Two scene folders, laid out as the public one. Cracks widen by a pixel of the further flight."""
-    rng, folders, cameras_before = np.random.default_rng(seed), [], []
+    """A scene folder for each year, laid out as the public one. Cracks widen by a pixel of the further flight."""
+    rng, cameras_before = np.random.default_rng(seed), {}
     cracks, widening_m = cracks_on(structure, rng), max(visit.pixel_m for visit in visits)
     for later, visit in enumerate([replace(visit, year=2026 + number) for number, visit in enumerate(visits)]):
-        scene, shots = folder / str(visit.year), shots_of(structure, visit, rng)
+        scene, shots, truth = folder / str(visit.year), shots_of(structure, visit, rng), []
         lines = [(line, crack.darkness) for crack in cracks for line in crack.in_year(later, widening_m)]
-        renderer = Renderer(*structure.mesh(), texture(structure, lines, visit, seed), shots[0][0])
-        cameras = {f"DJI_{number + 1:04d}.JPG": camera for number, (camera, _) in enumerate(shots)}
-        (scene / "photos").mkdir(parents=True)
-
-        def shoot(number, scene=scene, shots=shots, renderer=renderer, visit=visit):
-            grain = np.random.default_rng([seed, visit.year, number])
-            pixels = developed(renderer.photo(shots[number][0], grain), visit)
-            jpeg = drone.as_jpeg(pixels, *shots[number], number, grain, visit.year)
-            (scene / f"photos/DJI_{number + 1:04d}.JPG").write_bytes(jpeg)
-
-        with ThreadPoolExecutor(2) as executor:
-            list(executor.map(shoot, range(len(shots))))
-        truth = []
+        cameras, caster = photograph(scene, structure, lines, visit, shots, seed)
         for crack in cracks:
             if own := crack.in_year(later, widening_m) or (later and crack.in_year(0, widening_m)):
                 seen = [
-                    (views_of(structure, own[0][0], group, renderer.caster).sum(axis=0) >= 2).mean() > 0.25
-                    for group in (cameras_before or cameras.values(), cameras.values())
+                    (views_of(structure, own[0][0], group.values(), caster).sum(axis=0) >= 2).mean() > 0.25
+                    for group in (cameras_before or cameras, cameras)
                 ]
                 change = crack.change if all(seen) else "not_seen" if seen[0] else "first_seen"
                 if any(seen) and (crack.change, change) not in (("new", "not_seen"), ("not_found", "first_seen")):
-                    truth.append(true_crack(structure, own, cameras.values(), renderer.caster))
+                    truth.append(true_crack(structure, own, cameras.values(), caster))
                     truth[-1]["change"] = change if later else None
-        (scene / "truth.json").write_text(json.dumps({"cracks": truth, "look_alikes": []}))
-        (scene / "model.ifc").write_bytes(structure.ifc())
-        (scene / "gcp_list.txt").write_text(control_of(structure, cameras, renderer.caster, rng))
-        folders, cameras_before = [*folders, scene], list(cameras.values())
-    return folders
+        write_side_files(scene, structure, truth, cameras, caster, rng)
+        cameras_before = cameras
+
+
+def write_close_up(scene, seed):
+    """Three hairlines of 0.4 mm, overviews at 3.3 mm a pixel, and one photo at 1 mm a pixel."""
+    rng, far = np.random.default_rng(seed), replace(FAR, distance_m=4.2, span=(0, 1))
+    lines = [path_between(rng, np.array([x, 0.35]), np.array([x + 0.1, 0.85])) for x in (1.85, 2.2, 2.55)]
+    cracks = [((line, np.full(len(line), 0.0004)), 0.85) for line in lines]
+    overviews = [
+        drone.shot_of(np.array([x, -4.2, z]), np.array([2.3, 0, 1]))
+        for x in np.arange(0.5, 4.5, 0.7)
+        for z in (0.6, 1.6)
+    ]
+    cameras, caster = photograph(scene, WALL, cracks, far, overviews, seed)
+    near = [drone.shot_of(np.array([2.25, -1.33, 0.6]), np.array([2.25, 0, 0.6]))]
+    cameras |= photograph(scene, WALL, cracks, replace(far, distance_m=1.3), near, seed, len(cameras))[0]
+    truth = [true_crack(WALL, [line], cameras.values(), caster) | {"change": None} for line, _ in cracks]
+    write_side_files(scene, WALL, truth, cameras, caster, rng)

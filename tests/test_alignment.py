@@ -1,7 +1,6 @@
 """Fitting a surface to the demo's model, from a stated place that is more or less wrong."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,21 +12,12 @@ from schemas.arrays import affine, transformed
 from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame, Survey
 from schemas.mesh import Mesh
-from twin_plugin.cracks.measuring import Line
-from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
+from twin_plugin.cracks.lines import Line
+from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL
 from twin_plugin.demo_flight.structure import BOXES
 from twin_plugin.model.alignment import align
-from twin_plugin.model.geometry import LocalModel, tessellate
-from twin_plugin.model.georeference import georeference_of
+from twin_plugin.model.geometry import LocalModel
 from twin_plugin.model.hosts import find_hosts
-from twin_plugin.model.owner import Owner
-from twin_plugin.model.reading import parse
-
-
-@pytest.fixture(scope="module")
-def owner():
-    source = parse(Path("pier.ifc"), design_ifc())
-    return Owner(source, tessellate(source, 1), georeference_of(source))
 
 
 def photographed(only_front=False, ground_m=1.5):
@@ -112,10 +102,10 @@ def test_identical_piers_are_not_guessed_between(owner):
 
 def test_hosts_are_ranked_by_length_and_the_ground_has_none(owner):
     def hosting(start, end, normal):
-        line = Line(np.linspace(start, end, 50), np.tile(normal, (50, 1)), np.zeros(50), np.zeros(50))
+        line = Line(np.linspace(start, end, 50), np.tile(normal, (50, 1)), *np.zeros((4, 50)))
         return find_hosts(LocalModel(owner.geometry, np.zeros(3)), [line], 0.005)
 
     sunk = hosting((0, -0.33, 1.1), (0, -0.33, 1.6), (0, -1, 0))
-    assert [host.name for host in sunk.hosts] == ["Pier head", "Pier"]
+    assert [owner.geometry.hosts[host].name for host in sunk.hosts] == ["Pier head", "Pier"]
     assert sunk.offsets_m[0] == pytest.approx(-0.02, abs=1e-4)
     assert hosting((0, -0.65, 0), (0, -1.5, 0), (0, 0, 1)).hosts == []

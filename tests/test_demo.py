@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import ifcopenshell
+import ifcopenshell.util.element
 import ifcopenshell.util.geolocation
 import ifcopenshell.util.placement
 import jsonschema
@@ -131,13 +132,74 @@ def test_turned_photos_with_no_metadata_give_cracks_without_millimetres(demo, tm
             Image.fromarray(np.asarray(photo.rotate(degrees, expand=True))).save(
                 tmp_path / "in" / name, exif=exif, quality=95
             )
-    inspection = twin_plugin.inspect(tmp_path / "in", out=tmp_path / "out")
+    inspection = twin_plugin.inspect(tmp_path / "in", out=tmp_path / "out", standard="bre251")
+    assert (inspection.refly, inspection.coverage.finest_width_mm, inspection.cracks[0].grade.level) == ([], None, None)
     assert (inspection.frame.kind, inspection.camera_fit.placed) == ("unscaled", 5)
     assert set(inspection.cracks[0].photos) == set(FRONT_PHOTOS)
     for crack in inspection.cracks:
         assert {crack.length_m, crack.max_width_mm, crack.max_width_sigma_mm, crack.width_below_mm} == {None}
         assert {value for branch in crack.branches for value in branch.width_mm + branch.width_sigma_mm} == {None}
     assert b"IFCLENGTHMEASURE" not in (tmp_path / "out/model.ifc").read_bytes()
+
+    # With last year's inspection, the same photos find their place in the model, and a scale.
+    later = twin_plugin.inspect(tmp_path / "in", out=tmp_path / "out", ifc=demo / "flight/model.ifc", previous=demo)
+    assert (later.frame.kind, later.frame.scale_source, later.model_fit.placed_by) == ("model", "previous", "previous")
+    assert [crack.id for crack in later.cracks] == [crack.id for crack in twin_plugin.load(demo).cracks]
+    assert {crack.change for crack in later.cracks} == {"unchanged", "not_seen"}
+    assert min(precision_and_recall(tmp_path / "out", demo / "inspection.json", 0.004)) > 0.95
+
+
+def test_a_repeat_inspection_reaches_every_deliverable_and_leaves_the_earlier_alone(demo, again):
+    earlier, record = again.with_name("earlier"), json.loads((demo / "inspection.json").read_text())
+    widened, moved = record["cracks"][:2]
+    for branch in widened["branches"]:
+        branch["width_mm"] = [width and width / 3 for width in branch["width_mm"]]
+    phantom = {"id": "C-0020", "ifc_guid": "0" * 22, "branches": [dict(moved["branches"][0])]}
+    points_m = np.linspace((-0.45, -0.35, 0.6), (-0.45, -0.35, 1.1), count := len(phantom["branches"][0]["points_m"]))
+    phantom["branches"][0] |= {"points_m": points_m.tolist(), "normals": [(0, -1, 0)] * count, "width_mm": [3] * count}
+    record |= {"cracks": [widened, *record["cracks"][2:], moved | phantom], "grading": {"standard": "en1992:XC3"}}
+    earlier.mkdir()
+    (earlier / "inspection.json").write_text(json.dumps(record | {"temperature_c": 25}))
+    shutil.copy(demo / "revisit.npz", earlier)
+    before = {path: path.read_bytes() for path in earlier.iterdir()}
+    arguments = ("inspect", demo / "flight/photos", "--ifc", demo / "flight/model.ifc", "--previous", earlier)
+    result = cracktwin(*arguments, "--temperature", "-3", "--out", again)
+    assert all(words in result.stdout for words in ("1 new, 1 wider, 4 unchanged, 1 not found", "table 7.1N", "-3 °C"))
+    assert before == {path: path.read_bytes() for path in earlier.iterdir()}
+
+    rows = {row["id"]: row for row in csv.DictReader((again / "cracks.csv").read_text("utf-8-sig").splitlines())}
+    assert [(rows[name]["change"], rows[name]["grade"]) for name in ("C-0001", "C-0020", "C-0021")] == [
+        *(("wider", "exceeds 0.3 mm"), ("not_found", ""), ("new", "exceeds 0.3 mm"))
+    ]
+    model = ifcopenshell.open(again / "model.ifc")
+    history = ifcopenshell.util.element.get_pset(model.by_guid(widened["ifc_guid"]), "CrackTwin_History")
+    assert (history["01 2026-06-15 Length"], history["02 2026-06-15 Change"]) == (widened["length_m"], "wider")
+    pier = ifcopenshell.util.element.get_pset(model.by_type("IfcColumn")[0], "CrackTwin_Element")
+    assert (pier["CrackCount"], pier["WidestCrack"], pier["ShareInspected"] > 0.95) == (5, "C-0001", True)
+    assert findings(again / "model.ifc") == []
+    assert b"too_coarse" in (again / "refly.kml").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"previous": "out"}, "both --previous and --out"),
+        ({"previous": "nowhere"}, "Name the --out folder of an inspection"),
+        ({"previous": "cut"}, r"revisit\.npz is damaged"),
+        ({"standard": "eurocode"}, "no known standard. Use en1992:XC3"),
+        ({"grading": "rules.csv"}, "Add it with --ifc"),
+        ({"aim_mm": float("nan")}, "no crack width"),
+        ({"temperature": 290}, "Celsius"),
+    ],
+)
+def test_faulty_options_are_refused_before_any_long_work(demo, tmp_path, monkeypatch, options, cause):
+    monkeypatch.chdir(tmp_path)
+    Path("cut").mkdir()
+    shutil.copy(demo / "inspection.json", "cut")
+    Path("cut/revisit.npz").write_bytes((demo / "revisit.npz").read_bytes()[:9999])
+    with pytest.raises(twin_plugin.InputError, match=cause):
+        twin_plugin.inspect(demo / "flight/photos", out="out", **options)
+    assert not Path("out/.cracktwin/detections").exists()
 
 
 def test_a_killed_run_resumes(demo, tmp_path):

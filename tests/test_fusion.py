@@ -8,10 +8,12 @@ from scipy.spatial import KDTree
 from detection.drawing import crack_path
 from reconstruction.raycasting import Raycaster
 from schemas.detections import Branch2D, Crack2D
+from schemas.mesh import Mesh
 from schemas.polylines import length_of, resampled
 from tests.helpers import camera_at
 from twin_plugin.cracks.sightings import Shot
 from twin_plugin.cracks.stage import fuse_cracks
+from twin_plugin.cracks.viewing import Skin
 
 WALL = trimesh.creation.box(bounds=((-4, 0, -2), (4, 1, 2)))
 ROWS = [camera_at((x, -1.5, z), (x, 0, 0)) for x in (-0.6, -0.2, 0.2, 0.6) for z in (-0.3, 0.3)]
@@ -40,8 +42,10 @@ def shot_of(camera, lines, width_px=1.0, sharp=True):
 
 @pytest.fixture
 def fuse(runner):
-    def run(shots, mesh=WALL, scale_sigma=0.0):
-        return fuse_cracks(shots, Raycaster(mesh.vertices, mesh.faces), 0.005, scale_sigma, runner)
+    def run(shots, mesh=WALL, scale_sigma=0.0, slack_m=0.005, element_at=None):
+        return fuse_cracks(
+            shots, Skin(Raycaster(mesh.vertices, mesh.faces), slack_m), scale_sigma, runner, element_at
+        ).cracks
 
     return run
 
@@ -119,3 +123,52 @@ def test_too_fine_gives_a_bound_and_blurred_gives_nothing(fuse):
     [blurred] = fuse([shot_of(camera, lines, sharp=False) for camera in ROWS])
     assert (fine.widest, fine.width_below) == (None, pytest.approx(0.6 * 1.55 / 1400, rel=0.1))
     assert (blurred.widest, blurred.width_below) == (None, None)
+
+
+def test_a_rough_mesh_does_not_move_a_crack(fuse):
+    rough = WALL.subdivide_to_size(0.08)
+    rough.vertices[:, 1] += 0.01 + 0.012 * np.sin(7 * rough.vertices[:, 0] + 5 * rough.vertices[:, 2])
+    ties = np.random.default_rng(0).uniform(-1, 1, (500, 3)) * (1, 0, 1)
+    slack_m = Skin.of(Mesh(rough.vertices, rough.faces, None, 0.005), ties).slack
+    trunk = crack((0, -0.3), 1.5, 0.6)
+    lines = [trunk, trunk - (0.04, 0, 0), crack((0.25, 0.1), 0, 0.5, seed=2)]
+    found = fuse([shot_of(camera, lines) for camera in ROWS], rough, slack_m=slack_m)
+    off_m = KDTree(np.vstack(lines)).query(np.vstack([line.points for one in found for line in one.lines]))[0]
+    assert (len(found), slack_m) == (3, pytest.approx(0.02, abs=0.003))
+    assert np.quantile(off_m, 0.95) < 0.001
+
+
+def test_a_wire_just_off_the_wall_is_no_crack_though_all_views_agree_on_it(fuse):
+    wavy = crack((0, -0.2), 1.5, 0.4)
+    assert fuse([shot_of(camera, [wavy - (0, 0.011, 0)]) for camera in ROWS]) == []
+    assert len(fuse([shot_of(camera, [wavy - (0, 0.002, 0)]) for camera in ROWS])) == 1
+
+
+def test_a_straight_line_on_a_joint_or_a_step_is_no_crack_but_a_wandering_one_is(fuse):
+    straight = np.linspace((0, 0, -0.3), (0, 0, 0.3), 600)
+    wandering = straight + np.outer(np.sin(np.arange(600) / 6), (0.003, 0, 0))
+    stepped = WALL + trimesh.creation.box(bounds=((0.004, -0.005, -2), (4, 0, 2)))
+
+    def halves(points, normals):
+        return (points[:, 0] > 0.01).astype(int)
+
+    def count(line, **options):
+        return len(fuse([shot_of(camera, [line]) for camera in ROWS], **options))
+
+    assert [count(straight), count(straight, element_at=halves), count(straight, mesh=stepped)] == [1, 0, 0]
+    assert [count(wandering, element_at=halves), count(wandering, mesh=stepped)] == [1, 1]
+
+
+def test_one_views_rung_does_not_join_neighbours(fuse):
+    trunk = crack((0, -0.3), 1.5, 0.6)
+    twin = trunk - (0.025, 0, 0)
+    hooked = np.vstack([trunk[:300], np.linspace(trunk[300], twin[300], 25), twin[300:]])
+    assert len(fuse([shot_of(ROWS[2], [hooked]), *(shot_of(camera, [trunk, twin]) for camera in ROWS[3:])])) == 2
+
+
+def test_near_views_set_the_width_and_more_of_them_narrow_its_sigma(fuse):
+    lines = [crack((0, -0.2), 1.5, 0.4)]
+    [one], [six] = (fuse([shot_of(camera, lines) for camera in ROWS[2:stop]]) for stop in (3, 8))
+    [mixed] = fuse([shot_of(ROWS[2], lines), *(shot_of(camera, lines, width_px=0.5) for camera in OVERVIEWS[:2])])
+    assert 0.7 < six.widest[1] / six.widest[0] / (one.widest[1] / one.widest[0]) < 0.85
+    assert mixed.widest[0] == pytest.approx(one.widest[0], rel=0.12)

@@ -27,7 +27,7 @@ from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
 from twin_plugin.demo_flight.structure import BOXES
 from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.exporters.ifc.writing import owners_file_with_cracks
-from twin_plugin.exporters.schedule import schedule_csv
+from twin_plugin.exporters.tables import schedule_csv
 from twin_plugin.model import reading
 from twin_plugin.model.geometry import tessellate
 from twin_plugin.model.georeference import georeference_of

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from schemas.arrays import Array
 from schemas.assessment import Change
@@ -12,14 +11,11 @@ from schemas.inspection import Crack
 from schemas.polylines import length_of
 from twin_plugin.change.matching import Points, families
 from twin_plugin.change.widening import Difference, Widening, difference_of, widenings
-from twin_plugin.coverage.mapping import CoverageMap, Sight
+from twin_plugin.change.witness import Witness
 from twin_plugin.cracks.lines import Line, Measured, joined
 from twin_plugin.cracks.merging import SHORTEST_CRACK_PX
 
-# The stated finest width is one that nearly all cracks are found at. A line that nearly all of one flight's photos
-# show is a plain one, and would be found at half of it. One that most of them miss may be missed at any width.
-PLAIN_AGREEMENT, PLAIN_FACTOR, FITFUL_AGREEMENT = 0.85, 2.0, 0.5
-STEADY_POINTS = 9
+SEEN_SHARE = 0.75
 TIP_PX = 30  # two flights put a crack's tip this far apart
 BOUND_SHARE = 0.6  # of a bound: the width that stands in for a crack too fine to measure
 EVIDENCE_PHOTOS = 3
@@ -44,33 +40,10 @@ class Followed:
 class Visits:
     """Both in this inspection's frame."""
 
-    before: CoverageMap
-    now: CoverageMap
+    before: Witness
+    now: Witness
     error: float
     names: Sequence[str]  # of this flight's shots
-
-
-def would_show(coverage: CoverageMap, line: Line) -> tuple[Array, Sight]:
-    """(n,) flags for the points of one flight's line that the other flight's photos would have shown."""
-    sight, width = coverage.at(line.points, line.normals), median_filter(np.nan_to_num(line.width), STEADY_POINTS)
-    factor = np.select([line.agreement >= PLAIN_AGREEMENT, line.agreement >= FITFUL_AGREEMENT], [PLAIN_FACTOR, 1], 0)
-    return factor * width > sight.finest, sight
-
-
-def missed_length(coverage: CoverageMap, lines: Sequence[Line], least_px: float) -> float:
-    """How much of the lines the other flight would have shown, in stretches of at least so many of its pixels."""
-    total = 0.0
-    for line in lines:
-        shown, sight = would_show(coverage, line)
-        if shown.any() and line.shares[shown].sum() > least_px * np.median(np.maximum(line.pixel, sight.pixel)[shown]):
-            total += float(line.shares[shown].sum())
-    return total
-
-
-def is_missed(coverage: CoverageMap, crack: Measured) -> bool:
-    """Whether the other flight would have shown enough of it to report it."""
-    least = SHORTEST_CRACK_PX * float(np.median(joined(crack.lines, "pixel")))
-    return missed_length(coverage, crack.lines, 0) > max(least, crack.length / 4)
 
 
 def united(cracks: Sequence[Measured]) -> Measured:
@@ -92,10 +65,10 @@ def widths_to_compare(crack: Measured, points: Points) -> Array:
     return np.full(len(points.width), BOUND_SHARE * crack.width_below) if crack.width_below else points.width
 
 
-def unseen_parts(before: Measured, is_found: Array, coverage: CoverageMap) -> list[Line]:
+def unseen_parts(before: Measured, is_found: Array, now: Witness) -> list[Line]:
     """The stretches that this flight neither found nor could rule out. Each reaches to what it did find."""
     lacking = zip(before.lines, by_line(before, ~is_found), strict=True)
-    runs = (run for line, own in lacking for run in line.runs(own & ~would_show(coverage, line)[0], more=1))
+    runs = (run for line, own in lacking for run in line.runs(own & ~now.would_show(line)[0], more=1))
     return [run for run in runs if length_of(run.points) > SHORTEST_CRACK_PX * np.median(run.pixel)]
 
 
@@ -105,7 +78,7 @@ def compared(before: Measured, now: Measured, visits: Visits) -> tuple[Measured,
     (nearest, was_there), is_found = new.partners(old, visits.error), old.partners(new, visits.error)[1]
     widths = np.array([widths_to_compare(before, old)[nearest], widths_to_compare(now, new)])
     difference = difference_of(widths[:, was_there], np.array([old.pixel[nearest], new.pixel])[:, was_there])
-    gained = missed_length(visits.before, now.only(by_line(now, ~was_there)).lines, TIP_PX)
+    gained = visits.before.missed_length(now.only(by_line(now, ~was_there)).lines, TIP_PX)
     carried = unseen_parts(before, is_found, visits.now)
     bound = max(now.bound or 0, (carried and before.bound) or 0) or None
     whole = replace(now, lines=now.lines + carried, bound=bound, confirmed=now.confirmed or before.confirmed)
@@ -114,8 +87,8 @@ def compared(before: Measured, now: Measured, visits: Visits) -> tuple[Measured,
 
 def gone(before: Measured, record: Crack, visits: Visits) -> Followed:
     """Only a crack whose whole place was seen can be said not to be there."""
-    sight = visits.now.at(joined(before.lines, "points"), joined(before.lines, "normals"))
-    if sight.seen.mean() < 0.75 or not is_missed(visits.now, before):
+    sight = visits.now.coverage.at(joined(before.lines, "points"), joined(before.lines, "normals"))
+    if sight.seen.mean() < SEEN_SHARE or not visits.now.has_missed(before):
         return Followed(before, (record,), "not_seen")
     counts = np.bincount(sight.shot[sight.seen])
     best = np.argsort(-counts, kind="stable")[: min(EVIDENCE_PHOTOS, np.count_nonzero(counts))]
@@ -143,7 +116,7 @@ def follow(
         if now is None:
             crack = gone(earlier[old[0]], forebears[0], visits)
         elif not standing:
-            crack = Followed(now, forebears, "new" if is_missed(visits.before, now) else "first_seen")
+            crack = Followed(now, forebears, "new" if visits.before.has_missed(now) else "first_seen")
         else:
             whole, gained, difference = compared(united(standing), now, visits)
             crack = Followed(whole, forebears, "longer" if gained else "unchanged", new_length=gained or None)

@@ -19,17 +19,25 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
+class Revisit:
+    """What an inspection leaves for the next, beside its record."""
+
+    landmarks: Landmarks | None
+    coverage: CoverageMap
+    glimpses: Array
+
+
+@dataclass(frozen=True)
 class Earlier:
     """All is less the origin of its own frame."""
 
     folder: Path
     inspection: Inspection
     cracks: list[Measured]
-    landmarks: Landmarks | None
-    coverage: CoverageMap
+    left: Revisit
 
 
-def write_revisit(workspace: Workspace, landmarks: Landmarks, coverage: CoverageMap) -> None:
+def write_revisit(workspace: Workspace, landmarks: Landmarks, coverage: CoverageMap, glimpses: Array) -> None:
     sight = coverage.sight
     workspace.write_arrays(
         workspace.revisit,
@@ -37,22 +45,22 @@ def write_revisit(workspace: Workspace, landmarks: Landmarks, coverage: Coverage
         landmarks=landmarks.points.astype(np.float32),
         descriptors=landmarks.descriptors,
         pixel=np.array(landmarks.pixel),
+        glimpses=glimpses.astype(np.float32),
         cells=np.column_stack([coverage.points, coverage.normals, coverage.reach, sight.finest, sight.pixel]).astype(
             np.float32
         ),
     )
 
 
-def read_revisit(path: Path) -> tuple[Landmarks, CoverageMap]:
+def read_revisit(path: Path) -> Revisit:
     try:
         stored = read_arrays(path)
         if stored["format_version"] != FORMAT_VERSION:
             raise InputError(f"{path} has format version {stored['format_version']}. Upgrade CrackTwin to open it.")
         cells, none = stored["cells"].astype(float), np.zeros(len(stored["cells"]), int)
         landmarks = Landmarks(stored["landmarks"].astype(float), stored["descriptors"], float(stored["pixel"]))
-        return landmarks, CoverageMap(
-            cells[:, :3], cells[:, 3:6], cells[:, 6], Sight(cells[:, 7], cells[:, 8], none, none)
-        )
+        coverage = CoverageMap(cells[:, :3], cells[:, 3:6], cells[:, 6], Sight(cells[:, 7], cells[:, 8], none, none))
+        return Revisit(landmarks, coverage, stored["glimpses"].astype(float))
     except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile, zlib.error):
         raise InputError(f"{path} is damaged. Restore it, or run that inspection's command again.") from None
 
@@ -85,7 +93,9 @@ def read_earlier(path: Path, out: Workspace) -> Earlier:
             f"{path} is both --previous and --out, and the earlier inspection would be lost. Choose a new --out."
         )
     inspection = read_inspection(path if path.is_file() else folder.record)
-    landmarks, coverage = read_revisit(folder.revisit) if folder.revisit.exists() else (None, CoverageMap.empty())
-    return Earlier(
-        folder.root, inspection, [measured_of(c, inspection) for c in inspection.cracks], landmarks, coverage
+    left = (
+        read_revisit(folder.revisit)
+        if folder.revisit.exists()
+        else Revisit(None, CoverageMap.empty(), np.zeros((0, 3)))
     )
+    return Earlier(folder.root, inspection, [measured_of(crack, inspection) for crack in inspection.cracks], left)

@@ -11,7 +11,7 @@ from schemas.arrays import Array, affine, scale_of, transformed, unit
 from schemas.frame import Frame
 from schemas.geodesy import reproject
 from twin_plugin.coverage.mapping import CoverageMap
-from twin_plugin.cracks.lines import Line, Measured
+from twin_plugin.cracks.lines import Line, Measured, all_points
 
 NEIGHBOURS, BEND_REACH_PX = 7, 400
 SNAP_ROUNDS, SNAP_POINTS, SNAPPED_PX, SNAPPED_SHARE = 60, 5000, 4.0, 0.5
@@ -41,7 +41,7 @@ class Registration:
     def cracks(self, cracks: list[Measured], pixel: float) -> list[Measured]:
         """Widths go with the scale, so that its error is no change. `pixel` stands in where a line has none."""
         scale, lines = scale_of(self.matrix), [line for crack in cracks for line in crack.lines]
-        points = self.points(np.vstack([np.zeros((0, 3)), *(line.points for line in lines)]))
+        points = self.points(all_points(cracks))
         parts = iter(np.split(points, np.cumsum([len(line.points) for line in lines], dtype=int)))
 
         def moved(line: Line) -> Line:

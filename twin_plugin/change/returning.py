@@ -12,7 +12,7 @@ from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame
 from twin_plugin.change.earlier import Earlier
 from twin_plugin.change.registration import Registration, by_frame, by_texture, stated_motion
-from twin_plugin.cracks.lines import Measured, joined
+from twin_plugin.cracks.lines import Measured, all_points
 from twin_plugin.model.alignment import PRECISE_M
 from twin_plugin.model.owner import Owner
 from twin_plugin.recording import structure_id_of
@@ -42,7 +42,7 @@ class Return:
         )
 
     def recognise(self, landmarks: Landmarks) -> tuple[Array, Array] | None:
-        return recognised(self.earlier.landmarks, landmarks) if self.earlier.landmarks else None
+        return recognised(self.earlier.left.landmarks, landmarks) if self.earlier.left.landmarks else None
 
     def should_lend(self, own: Frame) -> bool:
         """Whether the earlier frame is the better one."""
@@ -89,10 +89,8 @@ class Return:
     ) -> Registration:
         """`pairs` and `middle` are in this frame, less its origin."""
         earlier, error_m = self.earlier, self.frames_error_m(frame, fit)
-        before, now = (
-            np.vstack([np.zeros((0, 3)), *(joined(c.lines, "points") for c in own)]) for own in (earlier.cracks, cracks)
-        )
-        near = np.median(pairs[0] if pairs else before if len(before) else earlier.coverage.points, axis=0)
+        before, now = all_points(earlier.cracks), all_points(cracks)
+        near = np.median(pairs[0] if pairs else before if len(before) else earlier.left.coverage.points, axis=0)
         stated = stated_motion(earlier.inspection.frame, frame, near)
         if pairs:
             apart_m = np.median(np.linalg.norm((transformed(stated, pairs[0]) - pairs[1])[:, :2], axis=1))
@@ -103,7 +101,11 @@ class Return:
                 "another. If it is the same, one of the two flights is in the wrong place: check their positions."
             )
         elif error_m is None or np.linalg.norm(transformed(stated, near) - middle) > SAME_SITE_M:
-            cause = "shows none of its surface" if earlier.landmarks else "cannot be recognised without its revisit.npz"
+            cause = (
+                "shows none of its surface"
+                if earlier.left.landmarks
+                else "cannot be recognised without its revisit.npz"
+            )
             raise InputError(
                 f"This flight cannot be laid onto {earlier.folder}: it {cause}, and the two are not placed in one "
                 "model or, by RTK or control points, on one site. Check --previous. If it is right, give both "

@@ -11,7 +11,7 @@ from schemas.arrays import Array
 
 # How one crack's mean width differs between flights, for each of the two. What a crack's own darkness and lips add
 # to a width's sigma is the same in both, and falls out.
-REPEAT_PX, REPEAT_SHARE = 0.07, 0.04
+REPEAT_PX, REPEAT_SHARE = 0.07, 0.05
 STRETCH_POINTS, FEWEST_POINTS, POINTS_A_READING = 30, 8, 3
 FALSE_DISCOVERIES = 0.02
 FEWEST_FOR_SCATTER, CORE_SHARE, CORE_SIGMAS = 12, 0.5, 1.35  # half of a normal scatter spans so many sigmas

@@ -16,7 +16,7 @@ from twin_plugin.model.hosts import REACH_M
 
 MARGIN = 0.8  # of the distance that would just do
 COARSER_THAN_USUAL = 2.0  # with no width to aim at, a place is too coarse at this many times the flight's own
-PLACE_M, PLACE_DISTANCES = 2.0, 1.5  # the side of the area that one place stands for
+PLACE_M, PLACE_DISTANCES, PLACE_PX = 2.0, 1.5, 800  # the least side of the area that one place stands for
 SMALLEST_PX, FEWEST_PATCHES = 120, 4
 BOUND_PX = 1.5  # a crack is measured well when its present bound would span this
 
@@ -60,7 +60,8 @@ def wanted_areas(patches: Patches, aims_m: Array, guids: Sequence[str], usual: U
     px_per_width = np.full(len(lacking), usual.pixel_m / usual.finest_m)
     px_per_width[seen] = sight.pixel[lacking[seen]] / sight.finest[lacking[seen]]
     pixel_m = np.where(aimed, MARGIN * aims_m, usual.finest_m)[lacking] * px_per_width
-    side_m = max(PLACE_M, PLACE_DISTANCES * usual.focal_px * float(np.median(pixel_m))) if len(lacking) else PLACE_M
+    distance_m = usual.focal_px * float(np.median(pixel_m)) if len(lacking) else 0
+    side_m = max(PLACE_M, PLACE_DISTANCES * distance_m, PLACE_PX * usual.pixel_m)
     for group in groups_of(cells_of(points, side_m), cells_of(normals + 0.6, 1.2), seen, patches.element[lacking]):
         area_m2, element = float(patches.areas[lacking[group]].sum()), patches.element[lacking[group[0]]]
         if len(group) >= FEWEST_PATCHES and area_m2 > (SMALLEST_PX * usual.pixel_m) ** 2:

@@ -85,3 +85,7 @@ class Measured:
     def only(self, flags: Iterable[Array]) -> "Measured":
         """The part whose flags are set, given for each line."""
         return replace(self, lines=[run for line, own in zip(self.lines, flags, strict=True) for run in line.runs(own)])
+
+
+def all_points(cracks: Iterable[Measured]) -> Array:
+    return np.vstack([np.zeros((0, 3)), *(line.points for crack in cracks for line in crack.lines)])

@@ -41,4 +41,6 @@ def look_alikes(skin: Skin, seen: Sightings, raised: Array, element_at: ElementA
     if len(smooth) and element_at:
         left, right = (element_at(points + side * JOINT_REACH_M * across, normals) for side in (-1, 1))
         on_edge[smooth] |= (left != right) & (np.minimum(left, right) >= 0)
-    return seen.mostly(on_edge | (raised > RAISED_SLACKS * skin.slack), STRETCH_SAMPLES)
+    hangs = raised > RAISED_SLACKS * skin.slack
+    hangs[hangs] = raised[hangs] > RAISED_SLACKS * skin.slack + skin.misfit(seen.points[hangs])
+    return seen.mostly(on_edge | hangs, STRETCH_SAMPLES)

@@ -6,14 +6,15 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from detection.lines.widths import GAUGING
-from schemas.arrays import Array, unit, weighted_means
+from schemas.arrays import Array, row_medians, unit, weighted_means
 from schemas.polylines import smoothed
 from twin_plugin.cracks.lines import MEASURED_SHARE, Line, Measured, joined
 from twin_plugin.cracks.merging import Graph
 from twin_plugin.cracks.sightings import Sightings
 from twin_plugin.cracks.votes import Accepted
 
-SHARED_VARIANCE = 0.7  # of a reading's: the crack's unknown darkness and its lips are the same in every view
+SHARED_VARIANCE = 0.55  # on real cracks: the crack's unknown darkness and its lips are the same in every view
+STEADY_NODES = 5
 CONFIRMED_SHARE = 0.3
 LEAST_SLENDERNESS = 10  # what is shorter than this many of its widths is a hole, a spall or a painted mark
 UNCONFIRMED_CONFIDENCE = 0.6
@@ -43,6 +44,14 @@ def node_widths(seen: Sightings, node_of: Array, scale_sigma: float) -> tuple[Ar
     return width, np.sqrt(variance + (scale_sigma * width) ** 2)
 
 
+def steadied(values: Array) -> Array:
+    """Running medians, so that a pore beside the crack sets no width. What has no value gets none."""
+    near = np.arange(len(values))[:, None] + np.arange(STEADY_NODES)
+    return np.where(
+        np.isnan(values), np.nan, row_medians(np.pad(values, STEADY_NODES // 2, constant_values=np.nan)[near])
+    )
+
+
 def measure(accepted: Accepted, graph: Graph, names: Sequence[str], scale_sigma: float) -> list[Measured]:
     seen, node_of = accepted.sightings, graph.node_of
     weight = seen.pixel**-2
@@ -62,7 +71,14 @@ def measure(accepted: Accepted, graph: Graph, names: Sequence[str], scale_sigma:
         is_confirmed = bool(confirmed[nodes].mean() >= CONFIRMED_SHARE)
         return Measured(
             lines=[
-                Line(smoothed(graph.points[b], 0.6), normals[b], width[b], sigma[b], pixel[b], agreement[b])
+                Line(
+                    smoothed(graph.points[b], 0.6),
+                    normals[b],
+                    steadied(width[b]),
+                    steadied(sigma[b]),
+                    pixel[b],
+                    agreement[b],
+                )
                 for b in branches
             ],
             bound=float(np.quantile(bounds, 0.9)) if len(bounds) else None,

@@ -17,14 +17,15 @@ from twin_plugin.cracks.votes import Accepted
 
 # Lengths here are in pixels of the finest photo that shows the place.
 NODE_PX = 3.5  # sightings this near to each other become one point
-TOUCH_PX = 8.0
+TOUCH_PX, LONGEST_STEP_PX = 8.0, 18.0  # a photo's line that leaps further was seen too flat to be followed
 SMALLEST_RING_PX = 60.0  # a smaller ring is two views' lines side by side
 SPUR_PX = 20.0
 FRAGMENT_PX = 15.0  # shorter pieces are dropped before gaps are bridged, so that specks do not chain up
 SHORTEST_CRACK_PX = 50.0
 # A gap is bridged from a loose end: in any direction, straight ahead, or to another end that points back at it.
-NEAR_GAP_PX, AIMED_GAP_PX, FACING_GAP_PX = 12.0, 30.0, 50.0
+NEAR_GAP_PX, AIMED_GAP_PX, FACING_GAP_PX = 12.0, 30.0, 45.0
 AIM_COSINE = np.cos(np.radians(45))
+TAIL_NODES, APPROACH = 10, 0.55  # an end must come this directly towards what it joins, and not run beside it
 GAP_SAG = 0.38  # a bridge's middle may lie this share of its length off the mesh: round a corner, not over a hole
 
 
@@ -93,17 +94,24 @@ def bridges(points: Array, pixel: Array, edges: Array, skin: Skin) -> Array:
     degree, part = np.bincount(edges.ravel(), minlength=len(points)), component_labels(len(points), edges)
     used = np.flatnonzero(degree)
     tree, gaps, headings = KDTree(points[used]), [], np.zeros_like(points)
-    for line in [line for branch in trace_branches(edges) for line in (branch, branch[::-1]) if degree[line[0]] == 1]:
-        headings[line[0]] = unit(points[line[0]] - points[line[:6][-1]])
-    for end in np.flatnonzero(degree == 1):
-        near = used[tree.query_ball_point(points[end], FACING_GAP_PX * pixel[end])]
+    tails = [
+        line[:TAIL_NODES] for branch in trace_branches(edges) for line in (branch, branch[::-1]) if degree[line[0]] == 1
+    ]
+    for tail in tails:
+        headings[tail[0]] = unit(points[tail[0]] - points[tail[:6][-1]])
+    for end, behind in ((tail[0], tail[-1]) for tail in tails):
+        back = np.linalg.norm(points[behind] - points[end])
+        near = used[tree.query_ball_point(points[end], FACING_GAP_PX * pixel[end] + back)]
         near = near[part[near] != part[end]]
         across = points[near] - points[end]
         gap = np.linalg.norm(across, axis=1)
         aimed, facing = across @ headings[end] > AIM_COSINE * gap, -dot(across, headings[near]) > AIM_COSINE * gap
         fits = gap / pixel[end] < np.select([aimed & facing, aimed], [FACING_GAP_PX, AIMED_GAP_PX], NEAR_GAP_PX)
         if fits.any():
-            gaps.append((gap[fits].min(), end, near[fits][gap[fits].argmin()]))
+            other = near[fits][gap[fits].argmin()]
+            own = part[near] == part[other]
+            if np.linalg.norm(points[near[own]] - points[behind], axis=1).min() > gap[own].min() + APPROACH * back:
+                gaps.append((gap[fits].min(), end, other))
     joined, added = DisjointSet(range(part.max() + 1)), []
     for length, end, other in sorted(gaps):
         sag = sag_of(points[[end, other]], skin)
@@ -121,7 +129,8 @@ def merge(accepted: Accepted, skin: Skin) -> Graph:
         for node, near in enumerate(KDTree(points).query_ball_point(points, TOUCH_PX * pixel))
         for other in near
     ]
-    edges = np.vstack([np.column_stack([node_of[:-1], node_of[1:]])[~seen.starts_line[1:]], touching])
+    follows = np.linalg.norm(np.diff(seen.points, axis=0), axis=1) < LONGEST_STEP_PX * accepted.finest_pixel[1:]
+    edges = np.vstack([np.column_stack([node_of[:-1], node_of[1:]])[follows & ~seen.starts_line[1:]], touching])
     edges = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]], axis=1), axis=0)
     edges = without_spurs(points, without_small_rings(points, pixel, edges), SPUR_PX * pixel)
     edges = long_enough(points, pixel, edges, FRAGMENT_PX)

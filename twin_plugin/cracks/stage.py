@@ -1,17 +1,20 @@
 """Detections, cameras and a mesh to measured 3D cracks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from schemas.arrays import Array, cells_of
 from schemas.camera import Camera
 from schemas.detections import Detections
 from schemas.runner import Runner
-from twin_plugin.cracks.lines import Measured
+from twin_plugin.cracks.lines import Measured, all_points
 from twin_plugin.cracks.look_alikes import ElementAt, look_alikes
 from twin_plugin.cracks.measuring import measure
-from twin_plugin.cracks.merging import merge
+from twin_plugin.cracks.merging import NODE_PX, TOUCH_PX, merge
 from twin_plugin.cracks.sightings import Shot, Sightings, cast_shot
 from twin_plugin.cracks.triangulating import triangulated
 from twin_plugin.cracks.viewing import Skin
@@ -26,16 +29,30 @@ def shots_of(detections: Detections, cameras: Mapping[str, Camera]) -> list[Shot
     return [Shot(photo.name, cameras[photo.name], photo.cracks, (photo.blur_px or 0) <= limit_px) for photo in placed]
 
 
+@dataclass(frozen=True)
+class Fused:
+    cracks: list[Measured]  # longest first
+    glimpses: Array  # (n, 3) points of dark lines that some photo showed, and that are not among the cracks
+
+
+def glimpses_of(seen: Sightings, cracks: Sequence[Measured]) -> Array:
+    seen = seen.only(np.isfinite(seen.width))
+    if not seen:
+        return seen.points
+    once = np.unique(cells_of(seen.points, NODE_PX * float(np.median(seen.pixel))), return_index=True)[1]
+    reported = KDTree(all_points(cracks))
+    return seen.points[once[reported.query(seen.points[once])[0] > TOUCH_PX * seen.pixel[once]]]
+
+
 def fuse_cracks(
     shots: Sequence[Shot], skin: Skin, scale_sigma: float, runner: Runner, element_at: ElementAt | None = None
-) -> list[Measured]:
-    """The cracks, longest first."""
+) -> Fused:
     cast = runner.map("Projecting cracks", partial(cast_shot, skin), list(enumerate(shots)))
     if not (parts := [sightings for sightings in cast if sightings]):
-        return []
+        return Fused([], np.zeros((0, 3)))
     seen, raised = triangulated(skin, Sightings.joined(parts), shots, runner)
-    seen = seen.only(~look_alikes(skin, seen, raised, element_at))
-    if not seen or not (accepted := count_votes(skin, seen, shots, runner)).sightings:
-        return []
-    with runner.step("Measuring cracks"):
-        return measure(accepted, merge(accepted, skin), [shot.name for shot in shots], scale_sigma)
+    plausible, cracks = seen.only(~look_alikes(skin, seen, raised, element_at)), []
+    if plausible and (accepted := count_votes(skin, plausible, shots, runner)).sightings:
+        with runner.step("Measuring cracks"):
+            cracks = measure(accepted, merge(accepted, skin), [shot.name for shot in shots], scale_sigma)
+    return Fused(cracks, glimpses_of(seen, cracks))

@@ -1,8 +1,9 @@
 """The mesh that lines are cast onto, and which of many points on it a photo shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from reconstruction.raycasting import Raycaster
 from schemas.arrays import Array, cells_of, dot, unit
@@ -11,7 +12,7 @@ from schemas.mesh import Mesh
 
 HIDING_SLACKS = 4.0
 NEAR_VOXELS = 30.0  # a tie point that is further off lies on something that the mesh lacks
-ERROR_QUANTILE = 0.8
+ERROR_QUANTILE, MISFIT_TIES = 0.9, 7
 BLOCK_PX = 200
 
 
@@ -19,14 +20,26 @@ BLOCK_PX = 200
 class Skin:
     caster: Raycaster
     slack: float  # how far it may lie from the true surface, in its own unit
+    ties: Array = field(default_factory=lambda: np.zeros((0, 3)))  # points of the true surface
 
     @classmethod
     def of(cls, mesh: Mesh, tie_points: Array) -> "Skin":
         """The tie points show whether a mesh is rougher than its spacing says, as one made elsewhere may be."""
         caster = Raycaster(mesh.vertices, mesh.triangles)
         off = caster.nearest(tie_points).distance
-        off = off[off < NEAR_VOXELS * mesh.spacing]
-        return cls(caster, max(mesh.spacing, float(np.quantile(off, ERROR_QUANTILE)) if len(off) else 0))
+        near = off < NEAR_VOXELS * mesh.spacing
+        return cls(
+            caster,
+            max(mesh.spacing, float(np.quantile(off[near], ERROR_QUANTILE)) if near.any() else 0),
+            tie_points[near],
+        )
+
+    def misfit(self, points: Array) -> Array:
+        """(n,) distances of the mesh from the true surface round the points, as far as it is known."""
+        if len(self.ties) < MISFIT_TIES or not len(points):
+            return np.zeros(len(points))
+        off = self.caster.nearest(self.ties).distance
+        return np.median(off[KDTree(self.ties).query(points, MISFIT_TIES)[1]], axis=1)
 
     def in_sight(self, camera: Camera, points: Array) -> Array:
         return self.caster.in_sight(camera.centre, points, HIDING_SLACKS * self.slack)

@@ -1,5 +1,6 @@
 """A width, or a bound on it, to a grade."""
 
+import math
 from collections.abc import Iterable
 
 from schemas.assessment import Grade
@@ -12,7 +13,7 @@ UNDETERMINED = "not determined"
 
 def grade_of(standard: Standard, crack: Measured, spacing_m: float | None, *, to_scale: bool = True) -> Grade:
     """Without a width, the grade is given only if every width that the crack could have leads to the same."""
-    width_mm, low_mm, high_mm = None, 1e-9, float("inf")
+    width_mm, low_mm, high_mm = None, 1e-9, math.inf
     if to_scale and crack.widest:
         width_mm, sigma_mm = (1000 * value for value in crack.widest)
         low_mm, high_mm = max(low_mm, width_mm - Z_95 * sigma_mm), width_mm + Z_95 * sigma_mm
@@ -23,12 +24,13 @@ def grade_of(standard: Standard, crack: Measured, spacing_m: float | None, *, to
     straddled = [limit for limit in limits_mm if low_mm <= limit < high_mm]
     known = width_mm is not None or not straddled
     level = by_spacing + sum((width_mm or low_mm) > limit for limit in limits_mm)
+    nearest_mm = min(straddled, key=lambda limit: abs(limit - (width_mm or 0)), default=None)
     return Grade(
         standard=standard.name,
         clause=standard.clause,
         label=standard.labels[level] if known else UNDETERMINED,
         level=level if known else None,
-        straddles_mm=min(straddled, key=lambda limit: abs(limit - (width_mm or 0)), default=None),
+        straddles_mm=nearest_mm if math.isfinite(high_mm) else None,
     )
 
 

@@ -19,8 +19,8 @@ from twin_plugin.exporters.kml import refly_kml
 from twin_plugin.exporters.overlays import outlines_2d, outlines_3d, write_overlay
 from twin_plugin.exporters.tables import elements_csv, refly_csv, schedule_csv
 from twin_plugin.exporters.waypoints import ToGlobe
-from twin_plugin.jobs.findings import Site
 from twin_plugin.jobs.scenes import Scene
+from twin_plugin.jobs.sites import Site
 from twin_plugin.model.owner import Owner
 
 ROUGHEST_TURN_RAD = np.radians(5)
@@ -81,6 +81,6 @@ def deliver(
         remove(workspace.refly_map)
     for path, content in files.items():
         workspace.write(path, content)
-    write_revisit(workspace, site.landmarks, site.coverage)
+    write_revisit(workspace, site.landmarks, site.coverage, site.fused.glimpses)
     workspace.write(workspace.record, inspection.model_dump_json().encode())  # last: it says that all is there
     remove(workspace.aside.root)

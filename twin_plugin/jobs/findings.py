@@ -1,35 +1,27 @@
-"""From a reconstruction and its photos' detections to the record."""
+"""From what a flight shows to the record."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from detection.stage import Found
-from reconstruction.landmarks import Landmarks
-from schemas.arrays import Array, scale_of, transformed
+from schemas.arrays import Array, transformed
 from schemas.assessment import Comparison, Grading, Place
 from schemas.inspection import Crack, Inspection
-from schemas.mesh import Mesh
 from schemas.notes import listed
 from schemas.photos import Flight
 from schemas.runner import Runner
 from twin_plugin.change.classing import Followed, Visits, follow
 from twin_plugin.change.returning import Return
-from twin_plugin.coverage.mapping import CoverageMap, map_coverage
+from twin_plugin.change.witness import Witness
 from twin_plugin.coverage.patches import Patches, mesh_patches, model_patches
 from twin_plugin.coverage.refly import Usual, places_of, wanted_areas, wanted_cracks
-from twin_plugin.cracks.lines import Measured
-from twin_plugin.cracks.sightings import Shot
-from twin_plugin.cracks.stage import fuse_cracks, shots_of
-from twin_plugin.cracks.viewing import Skin
 from twin_plugin.grading.assessing import Assessor
 from twin_plugin.grading.rules import standard_for
 from twin_plugin.grading.summaries import coverage_of, summarise
 from twin_plugin.jobs.scenes import Scene
-from twin_plugin.model.geometry import LocalModel
-from twin_plugin.model.hosts import faces_under
-from twin_plugin.model.owner import Owner
+from twin_plugin.jobs.sites import Site
 from twin_plugin.recording import Visit, cracks_of
 
 NOTED_CELSIUS = 5
@@ -44,43 +36,13 @@ class Brief:
     temperature_c: float | None
 
 
-@dataclass(frozen=True)
-class Site:
-    """Everything in the record's frame, less its origin."""
-
-    mesh: Mesh
-    skin: Skin
-    shots: list[Shot]
-    depths: Array  # typical, for each shot
-    landmarks: Landmarks
-    model: LocalModel | None
-    coverage: CoverageMap
-
-    @classmethod
-    def of(cls, scene: Scene, found: Found, owner: Owner | None, runner: Runner) -> "Site":
-        solution, to_local = scene.solution, scene.local_from_solver
-        shots = shots_of(found.detections, {name: camera.moved(to_local) for name, camera in solution.cameras.items()})
-        mesh, landmarks = scene.surface.mesh.moved(to_local), scene.landmarks.moved(to_local)
-        skin = Skin.of(mesh, transformed(to_local, solution.points))
-        depths = scale_of(to_local) * np.array([solution.depths.get(shot.name, 0) for shot in shots])
-        model = LocalModel(owner.geometry, np.array(scene.survey.frame.origin_m)) if owner else None
-        return cls(mesh, skin, shots, depths, landmarks, model, map_coverage(shots, skin, found.finest_px, runner))
-
-    @property
-    def guids(self) -> list[str]:
-        return [host.guid for host in self.model.geometry.hosts] if self.model else []
-
-    def element_at(self, points: Array, normals: Array) -> Array:
-        return faces_under(self.model, points, normals)[0] if self.model else np.full(len(points), -1)
-
-
-def against_earlier(
-    cracks: list[Measured], site: Site, scene: Scene, back: Return
-) -> tuple[list[Followed], Comparison]:
-    survey, pixel, earlier = scene.survey, site.landmarks.pixel, back.earlier
+def against_earlier(site: Site, scene: Scene, back: Return) -> tuple[list[Followed], Comparison]:
+    survey, pixel, earlier, cracks = scene.survey, site.landmarks.pixel, back.earlier, site.fused.cracks
     pairs = scene.recognised and (scene.recognised[0], transformed(scene.local_from_solver, scene.recognised[1]))
     laid = back.register(pairs, survey.frame, survey.camera_fit, cracks, site.shots[0].camera.centre, pixel)
-    visits = Visits(laid.coverage(earlier.coverage), site.coverage, laid.error, [shot.name for shot in site.shots])
+    before = Witness(laid.coverage(earlier.left.coverage), KDTree(laid.points(earlier.left.glimpses)), site.coverage)
+    now = Witness(site.coverage, KDTree(site.fused.glimpses), before.coverage)
+    visits = Visits(before, now, laid.error, [shot.name for shot in site.shots])
     return follow(earlier.inspection.cracks, laid.cracks(earlier.cracks, pixel), cracks, visits), Comparison(
         date=earlier.inspection.date,
         temperature_c=earlier.inspection.temperature_c,
@@ -116,7 +78,7 @@ def notes_on(site: Site, visit: Visit, back: Return | None) -> Iterator[str]:
         return
     folder, before = back.earlier.folder, back.earlier.inspection
     yield from back.notes
-    if back.earlier.landmarks is None:
+    if back.earlier.left.landmarks is None:
         yield f"{folder} has no revisit.npz to say what its photos showed, so no crack is called new or longer."
     if "unscaled" in (before.frame.kind, visit.frame.kind):
         yield f"{folder} has no scale, so no widths were compared."
@@ -133,11 +95,10 @@ def find(
     survey, frame, pixel = scene.survey, scene.survey.frame, site.landmarks.pixel
     project_guid, is_scaled = scene.model_fit.project_guid if scene.model_fit else None, frame.kind != "unscaled"
     visit = Visit.of(flight.photos, project_guid, brief.temperature_c, frame, back.earlier.inspection if back else None)
-    measured = fuse_cracks(site.shots, site.skin, frame.scale_sigma or 0, runner, site.element_at)
-    followed, comparison = [Followed(crack) for crack in measured], None
+    followed, comparison = [Followed(crack) for crack in site.fused.cracks], None
     if back:
         with runner.step("Comparing with the earlier inspection"):
-            followed, comparison = against_earlier(measured, site, scene, back)
+            followed, comparison = against_earlier(site, scene, back)
     with runner.step("Grading"):
         assessor = Assessor(site.model, brief.grading, site.skin.slack, is_scaled)
         assessed = assessor.all([crack.measured for crack in followed], [crack.stands for crack in followed])

@@ -18,10 +18,11 @@ from twin_plugin.grading.rules import read_overrides
 from twin_plugin.grading.standards import standard_named
 from twin_plugin.jobs.delivering import deliver, draw_overlays
 from twin_plugin.jobs.detecting import find_cracks, publish_2d
-from twin_plugin.jobs.findings import Brief, Site, find
+from twin_plugin.jobs.findings import Brief, find
 from twin_plugin.jobs.reconstructing import Known, SideFiles
 from twin_plugin.jobs.running import open_flight, running
 from twin_plugin.jobs.scenes import build_scene
+from twin_plugin.jobs.sites import Site
 from twin_plugin.model.geometry import tessellate
 from twin_plugin.model.georeference import georeference_of
 from twin_plugin.model.owner import Owner, check_placeable

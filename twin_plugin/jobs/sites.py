@@ -1,0 +1,51 @@
+"""What one flight shows, in the record's frame: its cracks and its coverage."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from detection.stage import Found
+from reconstruction.landmarks import Landmarks
+from schemas.arrays import Array, scale_of, transformed
+from schemas.mesh import Mesh
+from schemas.runner import Runner
+from twin_plugin.coverage.mapping import CoverageMap, map_coverage
+from twin_plugin.cracks.sightings import Shot
+from twin_plugin.cracks.stage import Fused, fuse_cracks, shots_of
+from twin_plugin.cracks.viewing import Skin
+from twin_plugin.jobs.scenes import Scene
+from twin_plugin.model.geometry import LocalModel
+from twin_plugin.model.hosts import faces_under
+from twin_plugin.model.owner import Owner
+
+
+@dataclass(frozen=True)
+class Site:
+    """All is less the frame's origin."""
+
+    mesh: Mesh
+    skin: Skin
+    shots: list[Shot]
+    depths: Array  # typical, for each shot
+    landmarks: Landmarks
+    model: LocalModel | None
+    coverage: CoverageMap
+    fused: Fused
+
+    @classmethod
+    def of(cls, scene: Scene, found: Found, owner: Owner | None, runner: Runner) -> "Site":
+        solution, to_local = scene.solution, scene.local_from_solver
+        shots = shots_of(found.detections, {name: camera.moved(to_local) for name, camera in solution.cameras.items()})
+        mesh, landmarks = scene.surface.mesh.moved(to_local), scene.landmarks.moved(to_local)
+        skin = Skin.of(mesh, transformed(to_local, solution.points))
+        depths = scale_of(to_local) * np.array([solution.depths.get(shot.name, 0) for shot in shots])
+        model = LocalModel(owner.geometry, np.array(scene.survey.frame.origin_m)) if owner else None
+        element_at = (lambda points, normals: faces_under(model, points, normals)[0]) if model else None
+        fused = fuse_cracks(shots, skin, scene.survey.frame.scale_sigma or 0, runner, element_at)
+        return cls(
+            mesh, skin, shots, depths, landmarks, model, map_coverage(shots, skin, found.finest_px, runner), fused
+        )
+
+    @property
+    def guids(self) -> list[str]:
+        return [host.guid for host in self.model.geometry.hosts] if self.model else []
