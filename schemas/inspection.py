@@ -51,7 +51,7 @@ class Crack(Record):
     branches: list[Branch]
     length_m: float | None
     max_width_mm: float | None
-    """The largest median width over a stretch of at least 25 mm, seven points and five times that width."""
+    """The largest median width over a stretch of at least 25 mm, 15 points and five times that width."""
     max_width_sigma_mm: float | None
     width_below_mm: float | None
     """An upper bound, for a crack that is too fine to measure anywhere."""

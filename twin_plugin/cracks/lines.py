@@ -10,8 +10,9 @@ import numpy as np
 from schemas.arrays import Array, row_medians
 from schemas.polylines import arc_lengths, length_of
 
-# The maximum width is a median over a stretch that is at least this long, so that no hole sets it.
-MAX_WIDTH_OVER_M, MAX_WIDTH_OVER_POINTS, MAX_WIDTH_OVER_WIDTHS = 0.025, 7, 5
+# The maximum width is a median over a stretch that is at least this long, so that neither a hole nor noise sets it.
+MAX_WIDTH_OVER_M, MAX_WIDTH_OVER_POINTS, MAX_WIDTH_OVER_WIDTHS = 0.025, 15, 5
+FEWEST_POINTS = 7  # a shorter branch has no width of its own
 MEASURED_SHARE = 0.5  # if fewer readings have a width, those that do are the ones that read too wide
 
 
@@ -48,10 +49,11 @@ class Line:
         """The median width and sigma of each stretch that is long enough to stand for the crack."""
         count, step = len(self.points), max(length_of(self.points), 1e-9) / (len(self.points) - 1)
         shortest = max(MAX_WIDTH_OVER_POINTS, round(MAX_WIDTH_OVER_M / step))
-        for size in {min(shortest * 3**power, count) for power in range(4) if count >= MAX_WIDTH_OVER_POINTS}:
+        for size in {min(shortest * 3**power, count) for power in range(4) if count >= FEWEST_POINTS}:
             windows = np.arange(0, count - size + 1, max(1, size // 4))[:, None] + np.arange(size)
             windows = windows[np.isfinite(self.width[windows]).mean(axis=1) > MEASURED_SHARE]
-            width, sigma = row_medians(self.width[windows]), row_medians(self.width_sigma[windows])
+            # What has no width is mostly too fine, so it counts as the narrowest.
+            width, sigma = row_medians(np.nan_to_num(self.width[windows])), row_medians(self.width_sigma[windows])
             slender = MAX_WIDTH_OVER_WIDTHS * width <= size * step
             yield from zip(width[slender].tolist(), sigma[slender].tolist(), strict=True)
 
