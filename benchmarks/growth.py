@@ -1,4 +1,7 @@
-"""How time and memory grow: `detect` from 5 to 48 megapixels, and fusion from 30 to 300 photos. Usage: growth.py OUT"""
+"""How time and memory grow: `detect` from 5 to 48 megapixels, and cracks in 3D from 30 to 300 photos.
+
+Usage: growth.py OUT
+"""
 
 import json
 import sys
@@ -14,12 +17,19 @@ from flights import CRACKTWIN, timed
 from detection.drawing import crack_path, draw_line
 from reconstruction.raycasting import Raycaster
 from schemas.arrays import Array, affine
+from schemas.assessment import Grading
 from schemas.camera import Camera
 from schemas.detections import Branch2D, Crack2D
+from schemas.frame import Frame
 from schemas.runner import Runner
+from twin_plugin.change.classing import Followed, Visits, follow
+from twin_plugin.change.revisit import Revisit
+from twin_plugin.coverage.mapping import map_coverage
 from twin_plugin.cracks.sightings import Shot
 from twin_plugin.cracks.stage import fuse_cracks
 from twin_plugin.cracks.viewing import Skin
+from twin_plugin.grading.assessing import Assessor
+from twin_plugin.recording import Visit, cracks_of
 
 FACING_Y = np.array([(1.0, 0, 0), (0, 0, -1), (0, 1, 0)])
 
@@ -53,6 +63,28 @@ def flight_along_a_wall(photos: int) -> list[Shot]:
     return shots
 
 
+def stage_times(shots: list[Shot], skin: Skin, runner: Runner) -> dict[str, float]:
+    """The flight is compared with itself."""
+    marks_s = [time.perf_counter()]
+    fused = fuse_cracks(shots, skin, 0, runner)
+    marks_s.append(time.perf_counter())
+    left = Revisit(
+        Revisit.empty().landmarks, map_coverage(shots, skin, lambda _: np.ones((1, 1)), runner), fused.glimpses
+    )
+    marks_s.append(time.perf_counter())
+    assessed = Assessor(None, Grading(standard="aashto:1130"), skin.slack, True).all(
+        fused.cracks, [True] * len(fused.cracks)
+    )
+    visit = Visit.of([], None, None, Frame(kind="local"), None)
+    records = cracks_of([Followed(crack) for crack in fused.cracks], assessed, [], visit)
+    marks_s.append(time.perf_counter())
+    follow(records, fused.cracks, fused.cracks, Visits(left, left, 0.001, [shot.name for shot in shots]))
+    times_s = np.diff([*marks_s, time.perf_counter()]).round(1).tolist()
+    return {"cracks": len(records)} | dict(
+        zip(("fusion_s", "coverage_s", "grades_s", "change_s"), times_s, strict=True)
+    )
+
+
 def main(out: Path) -> None:
     out.mkdir(parents=True)
     for width, height in ((2560, 1920), (8000, 6000)):
@@ -60,14 +92,9 @@ def main(out: Path) -> None:
         timed(f"detect, {width} x {height}", *CRACKTWIN, "detect", out / f"{width}.jpg", "--out", out / str(width))
     wall = trimesh.creation.box(bounds=((-5, 0, -2), (100, 1, 2)))
     for photos in (30, 300):
-        shots, started_s = flight_along_a_wall(photos), time.perf_counter()
+        shots, skin = flight_along_a_wall(photos), Skin(Raycaster(wall.vertices, wall.faces), 0.005)
         with ThreadPoolExecutor(2) as executor:
-            cracks = fuse_cracks(
-                shots, Skin(Raycaster(wall.vertices, wall.faces), 0.005), 0, Runner(executor, 2)
-            ).cracks
-        print(
-            json.dumps({"photos": photos, "cracks": len(cracks), "seconds": round(time.perf_counter() - started_s, 1)})
-        )
+            print(json.dumps({"photos": photos} | stage_times(shots, skin, Runner(executor, 2))))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ import twin_plugin
 from reconstruction.landmarks import recognised
 from schemas.arrays import Array
 from schemas.inspection import Crack, Inspection
-from twin_plugin.change.earlier import read_revisit
+from schemas.workspace import Workspace
+from twin_plugin.change.earlier import read_earlier
 from twin_plugin.change.registration import by_texture
 
 sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(sys.argv[1]) / "baselines")]
@@ -175,7 +176,7 @@ def halves(shared: Path, out: Path) -> None:
         report(f"{later} against {earlier}", {"cracks": len(own.cracks), **changes})
         inspected(out / later, out / f"{later}-alone")
     odd, even = (own_points(record.cracks) for record in records)
-    before, now = (read_revisit(out / f"{name}-alone/revisit.npz").landmarks for name in ("odd", "even"))
+    before, now = (read_earlier(out / f"{name}-alone", Workspace(out)).left.landmarks for name in ("odd", "even"))
     (first_m, second_m), stated = (record.frame.origin_m for record in records), odd[:, :3].copy()
     laid = by_texture(*recognised(before, now), now.pixel)
     back = by_texture(*recognised(now, before), before.pixel).points(even[:, :3] - second_m) + first_m

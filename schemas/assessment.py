@@ -10,6 +10,7 @@ Change = Literal[
     "new", "first_seen", "longer", "wider", "longer_and_wider", "narrower", "unchanged", "not_found", "not_seen"
 ]
 Direction = Literal["longitudinal", "transverse", "diagonal", "map", "horizontal", "vertical"]
+FIGURES = ("length_m", "max_width_mm", "max_width_sigma_mm", "width_below_mm")
 GONE = ("not_found", "not_seen")
 
 
@@ -26,8 +27,10 @@ class Grade(Record):
 
 class Grading(Record):
     standard: str | None = None
+    rules: list[tuple[str, str]] = []
+    """The rows of `--grading`: an element and a standard."""
     elements: dict[str, str] = {}
-    """The standards that override it, by GlobalId."""
+    """The standards that those give, by GlobalId."""
 
 
 class Observation(Record):

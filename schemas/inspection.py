@@ -2,10 +2,10 @@
 
 import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 from uuid import UUID
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from schemas.assessment import (
     GONE,
@@ -28,13 +28,15 @@ from schemas.record import Record, Vector
 class Branch(Record):
     """A centre line between two ends or forks. Every list has one entry for each point."""
 
-    points_m: list[Vector]
+    points_m: list[Vector] = Field(min_length=2)
     width_mm: list[float | None]
     width_sigma_mm: list[float | None]
     normals: list[Vector] | None = None
     """Unit vectors out of the surface."""
     host_offset_m: list[float | None] | None = None
     """How far the point stands in front of its host's modelled face, along the normal."""
+    width_below_mm: float | None = None
+    """An upper bound for its points that have no width."""
     pixel_mm: float | None = None
     """The size of a pixel across it, in the photos that show it."""
     agreement: float | None = None
@@ -42,13 +44,20 @@ class Branch(Record):
     carried_from: datetime.date | None = None
     """The earlier inspection that measured it, if this one did not."""
 
+    @model_validator(mode="after")
+    def has_all_for_each_point(self) -> Self:
+        lists = (self.width_mm, self.width_sigma_mm, self.normals, self.host_offset_m)
+        if any(values is not None and len(values) != len(self.points_m) for values in lists):
+            raise ValueError("its lists differ in length")
+        return self
+
 
 class Crack(Record):
     id: str
     ifc_guid: str
     host_guids: list[str]
     """The elements that the crack lies on, the one with most of its length first."""
-    branches: list[Branch]
+    branches: list[Branch] = Field(min_length=1)
     length_m: float | None
     max_width_mm: float | None
     """The largest median width over a stretch of at least 25 mm, 15 points and five times that width."""
@@ -75,6 +84,8 @@ class Crack(Record):
     width_change_sigma_mm: float | None = None
     new_length_m: float | None = None
     """The length that the earlier photos would have shown, and did not."""
+    lost_length_m: float | None = None
+    """The earlier length that these photos would have shown, and did not, as after a repair."""
     merged_ids: list[str] = []
     """The cracks that have grown together with it. Their ids are not used again."""
     history: list[Observation] = []
@@ -131,6 +142,14 @@ class Inspection(Record):
     """What was ignored or left out, in plain words."""
     advice: list[str] = []
     """What to fly differently."""
+
+    @model_validator(mode="after")
+    def names_each_crack_once(self) -> Self:
+        if min(len({crack.id for crack in self.cracks}), len({crack.ifc_guid for crack in self.cracks})) < len(
+            self.cracks
+        ):
+            raise ValueError("two cracks have the same id or ifc_guid")
+        return self
 
 
 def read_inspection(path: Path) -> Inspection:

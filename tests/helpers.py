@@ -66,17 +66,16 @@ def precision_and_recall(out, truth_file, within_m):
     return (KDTree(true).query(found)[0] < within_m).mean(), (KDTree(found).query(true)[0] < within_m).mean()
 
 
-def line_between(start, end, width_mm=1.0, pixel_mm=1.0, agreement=0.95, normal=(0, -1, 0)):
-    """A straight line in 3D, with a point every five pixels. A width of None is too fine to measure."""
+def line_between(start, end, width_mm=1.0, pixel_mm=1.0, agreement=0.95, normal=(0, -1, 0), bound_mm=None):
+    """A straight line in 3D, with a point every five pixels. A width of None could not be measured."""
     points = resampled(np.array([start, end], float), 5 * pixel_mm / 1000)
-    figures = np.array([width_mm, width_mm and 0.1 * pixel_mm + 0.1 * width_mm, pixel_mm], float) / 1000
-    return Line(
-        points, np.tile(normal, (len(points), 1)).astype(float), *np.outer([*figures, agreement], np.ones(len(points)))
-    )
+    figures = np.array([width_mm, width_mm and 0.1 * pixel_mm + 0.1 * width_mm, bound_mm, pixel_mm], float) / 1000
+    along = np.outer([*figures, agreement], np.ones(len(points)))
+    return Line(points, np.tile(normal, (len(points), 1)).astype(float), *along)
 
 
-def crack_from(*lines, bound_mm=None):
-    return Measured(list(lines), bound_mm and bound_mm / 1000, 0.9, True, ["a.jpg"])
+def crack_from(*lines):
+    return Measured(list(lines), 0.9, True, ["a.jpg"])
 
 
 def demo_owner():

@@ -102,7 +102,7 @@ def test_identical_piers_are_not_guessed_between(owner):
 
 def test_hosts_are_ranked_by_length_and_the_ground_has_none(owner):
     def hosting(start, end, normal):
-        line = Line(np.linspace(start, end, 50), np.tile(normal, (50, 1)), *np.zeros((4, 50)))
+        line = Line(np.linspace(start, end, 50), np.tile(normal, (50, 1)), *np.zeros((5, 50)))
         return find_hosts(LocalModel(owner.geometry, np.zeros(3)), [line], 0.005)
 
     sunk = hosting((0, -0.33, 1.1), (0, -0.33, 1.6), (0, -1, 0))

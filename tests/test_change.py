@@ -1,6 +1,7 @@
 """Cracks followed from one inspection to the next, on a wall at y = 0 that is seen from x = -1 to 3."""
 
 import datetime
+import json
 import uuid
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
+import twin_plugin
 from reconstruction.landmarks import Landmarks, recognised
 from schemas.arrays import affine, transformed
 from schemas.assessment import Grading
@@ -20,8 +22,8 @@ from tests.helpers import crack_from, line_between
 from twin_plugin.change.classing import Followed, Visits, follow
 from twin_plugin.change.earlier import measured_of
 from twin_plugin.change.registration import Registration, by_frame, by_texture
+from twin_plugin.change.revisit import Revisit
 from twin_plugin.change.widening import difference_of, widenings
-from twin_plugin.change.witness import Witness
 from twin_plugin.coverage.mapping import CoverageMap, Sight
 from twin_plugin.grading.assessing import Assessor
 from twin_plugin.recording import Visit, cracks_of
@@ -38,26 +40,22 @@ def seen(from_x=-1.0, to_x=3.0, pixel_mm=1.0):
     )
 
 
-def upright(x, top=0.5, width_mm=2.0, foot=0.0, bound_mm=None, **options):
-    return crack_from(line_between((x, 0, foot), (x, 0, top), width_mm, **options), bound_mm=bound_mm)
+def upright(x, top=0.5, width_mm=2.0, foot=0.0, **options):
+    return crack_from(line_between((x, 0, foot), (x, 0, top), width_mm, **options))
 
 
 def inspect(cracks, coverage=None, earlier=None, glimpses=NOWHERE):
-    """The record, the coverage and the glimpses, which is also what `earlier` takes."""
-    coverage, followed, record = coverage or seen(), [Followed(crack) for crack in cracks], earlier and earlier[0]
-    if earlier:
-        before = Registration("frame", np.eye(4), 0).cracks([measured_of(c, record) for c in record.cracks], 0.001)
-        witnesses = Witness(earlier[1], KDTree(earlier[2]), coverage), Witness(coverage, KDTree(glimpses), earlier[1])
-        followed = follow(record.cracks, before, cracks, Visits(*witnesses, 0.001, ["a.jpg"]))
+    """The record and what is left for the next time, which is also what `earlier` takes."""
+    left, followed = Revisit(Revisit.empty().landmarks, coverage or seen(), glimpses), [Followed(c) for c in cracks]
+    if record := earlier and earlier[0]:
+        old = Registration("frame", np.eye(4), 0).cracks([measured_of(c, record) for c in record.cracks], 0.001)
+        followed = follow(record.cracks, old, cracks, Visits(earlier[1], left, 0.001, ["a.jpg"]))
+        left = left.after(earlier[1])
     date = datetime.date(record.date.year + 1 if earlier else 2026, 6, 1)
     visit = Visit(uuid.UUID(int=1), str(date), date, 12.0, Frame(kind="local"), record)
     assessed = Assessor(None, Grading(), 0.005, True).all([c.measured for c in followed], [c.stands for c in followed])
     cracks = cracks_of(followed, assessed, [], visit)
-    return (
-        Inspection(structure_id=visit.structure_id, date=date, frame=visit.frame, photos=[], cracks=cracks),
-        coverage,
-        glimpses,
-    )
+    return Inspection(structure_id=visit.structure_id, date=date, frame=visit.frame, photos=[], cracks=cracks), left
 
 
 def classes(inspected):
@@ -107,7 +105,7 @@ def test_identity_survives_splitting_merging_and_coming_back():
     assert [(crack.change, crack.stands) for crack in third[0].cracks] == [("not_seen", True)] * 2 + [
         ("not_seen", False)
     ]
-    fourth = inspect([upright(2), upright(2.5), upright(0, 1.0), upright(1, 1.0)], earlier=second)
+    fourth = inspect([upright(2), upright(2.5), upright(0, 1.0), upright(1, 1.0)], earlier=third)
     assert classes(fourth) == {"C-0001": "longer", "C-0003": "unchanged", "C-0004": "new", "C-0005": "new"}
 
 
@@ -121,6 +119,67 @@ def test_a_hairline_that_opens_is_wider():
     first = inspect([upright(0, width_mm=None, bound_mm=0.5), upright(1, width_mm=None, bound_mm=0.5)])
     second = inspect([upright(0, width_mm=1.3), upright(1, width_mm=0.4)], earlier=first)
     assert list(classes(second).values()) == ["wider", "unchanged"]
+
+
+def test_a_bound_is_no_width():
+    first = inspect([upright(0, width_mm=0.5), upright(1, width_mm=None, bound_mm=1.3), upright(2)])
+    second = inspect(
+        [upright(0, width_mm=None, bound_mm=3), upright(1, width_mm=1.2), upright(2, width_mm=None)], earlier=first
+    )
+    assert [(crack.change, crack.max_width_mm) for crack in second[0].cracks] == [
+        ("unchanged", w) for w in (0.5, 1.2, 2)
+    ]
+    assert [crack.length_m for crack in second[0].cracks] == pytest.approx([0.5] * 3, abs=0.01)
+    assert classes(inspect([upright(2, width_mm=5)], earlier=second))["C-0003"] == "wider"
+
+
+def test_a_part_that_opens_counts_whatever_the_rest_does():
+    def two_parts(x, lower_mm, upper_mm, **options):
+        return crack_from(
+            line_between((x, 0, 0), (x, 0, 0.25), lower_mm), line_between((x, 0, 0.25), (x, 0, 1), upper_mm, **options)
+        )
+
+    first = inspect([two_parts(0, 0.5, None, bound_mm=0.6), two_parts(1, 3, 2), upright(2, 1.0)])
+    second = inspect([two_parts(0, 0.5, 3), two_parts(1, 4.5, 0.5), upright(2, 0.4)], earlier=first)
+    assert list(classes(second).values()) == ["wider", "wider", "unchanged"]
+    assert second[0].cracks[2].lost_length_m == pytest.approx(0.6, abs=0.02)
+
+
+@pytest.mark.parametrize("between", [{"to_x": -0.5}, {"pixel_mm": 8}])
+def test_a_partial_or_coarse_flight_in_between_hides_no_growth(between):
+    second = inspect([], seen(**between), inspect([upright(0)]))
+    assert list(classes(inspect([upright(0, 1.0), upright(1)], earlier=second)).values()) == ["longer", "new"]
+
+
+def test_neighbours_that_blur_into_one_line_are_not_gone():
+    second = inspect(
+        [upright(0.004, pixel_mm=2)], seen(pixel_mm=2), inspect([upright(0, 0.5, 3), upright(0.012, 0.5, 3)])
+    )
+    assert "not_found" not in classes(second).values()
+
+
+def test_many_widenings_do_not_hide_each_other():
+    more_px = np.linspace(0, 3, 20)
+    found = widenings(
+        [difference_of(np.array([[1.5], [1.5 + more]]) * np.ones(60), np.ones((2, 60))) for more in more_px]
+    )
+    assert all(one.is_real for one, more in zip(found, more_px, strict=True) if more >= 1)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"branches": []},
+        {"id": "C-0002"},
+        {"branches": [{"points_m": [(0, 0, 0)] * 2, "width_mm": [1], "width_sigma_mm": [1]}]},
+    ],
+)
+def test_a_damaged_record_is_refused(tmp_path, damage):
+    record = inspect([upright(0), upright(1)])[0].model_dump(mode="json")
+    record["cracks"][0] |= damage
+    (tmp_path / "inspection.json").write_text(json.dumps(record))
+    with pytest.raises(twin_plugin.InputError, match="is damaged"):
+        twin_plugin.load(tmp_path)
 
 
 @pytest.mark.parametrize("noise_px", [0.12, 0.3])  # as expected, and far more than the sigmas know of

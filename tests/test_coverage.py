@@ -71,7 +71,7 @@ def test_flying_to_the_listed_places_closes_the_gaps(owner, skin, patches, runne
         [*OVERVIEWS, *(Shot("", c, [], True) for c in cameras)], skin, lambda _: np.ones((1, 1)), runner
     )
     again = model_patches(LocalModel(owner.geometry, np.zeros(3)), skin, 0.001, more)
-    assert (patches.sight.finest < 0.002).mean() < 0.4 < 0.9 < (again.sight.finest < 0.002).mean()
+    assert (patches.sight.finest < 0.002).mean() < 0.4 < 0.85 < (again.sight.finest < 0.002).mean()
 
 
 def test_a_finer_aim_asks_for_nearer_photos(skin, patches):

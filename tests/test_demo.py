@@ -186,6 +186,7 @@ def test_a_repeat_inspection_reaches_every_deliverable_and_leaves_the_earlier_al
         ({"previous": "out"}, "both --previous and --out"),
         ({"previous": "nowhere"}, "Name the --out folder of an inspection"),
         ({"previous": "cut"}, r"revisit\.npz is damaged"),
+        ({"previous": "mixed"}, "belongs to another inspection"),
         ({"standard": "eurocode"}, "no known standard. Use en1992:XC3"),
         ({"grading": "rules.csv"}, "Add it with --ifc"),
         ({"aim_mm": float("nan")}, "no crack width"),
@@ -197,6 +198,12 @@ def test_faulty_options_are_refused_before_any_long_work(demo, tmp_path, monkeyp
     Path("cut").mkdir()
     shutil.copy(demo / "inspection.json", "cut")
     Path("cut/revisit.npz").write_bytes((demo / "revisit.npz").read_bytes()[:9999])
+    Path("rules.csv").write_text("element,standard\nPier,bre251")
+    shutil.copytree("cut", "mixed")
+    shutil.copy(demo / "revisit.npz", "mixed")
+    Path("mixed/inspection.json").write_text(
+        (demo / "inspection.json").read_text().replace('"placed":20', '"placed":9')
+    )
     with pytest.raises(twin_plugin.InputError, match=cause):
         twin_plugin.inspect(demo / "flight/photos", out="out", **options)
     assert not Path("out/.cracktwin/detections").exists()

@@ -12,15 +12,19 @@ from twin_plugin.cracks.patterns import density, direction_of, spacings_m
 from twin_plugin.demo_flight.structure import BOXES
 from twin_plugin.grading.assessing import Assessor
 from twin_plugin.grading.grades import grade_of
-from twin_plugin.grading.rules import read_overrides
+from twin_plugin.grading.rules import grading_of, read_rows
 from twin_plugin.grading.standards import KNOWN, standard_named
 from twin_plugin.model.geometry import LocalModel
 
 FOOTING, PIER, HEAD = (box.guid for box in BOXES)
 
 
+def read_overrides(path, owner):
+    return grading_of(None, read_rows(path), owner, "").elements
+
+
 def upright(width_mm, x=0.0, bound_mm=None):
-    return crack_from(line_between((x, 0, 0), (x, 0, 1), width_mm, pixel_mm=0.1), bound_mm=bound_mm)
+    return crack_from(line_between((x, 0, 0), (x, 0, 1), width_mm, pixel_mm=0.1, bound_mm=bound_mm))
 
 
 @pytest.mark.parametrize(
@@ -41,14 +45,14 @@ def upright(width_mm, x=0.0, bound_mm=None):
     ],
 )
 def test_a_width_is_graded_by_its_clause(name, width_mm, label, straddles_mm):
-    grade = grade_of(standard_named(name), upright(width_mm), None)
+    grade = grade_of(standard_named(name), upright(width_mm).extent, None)
     assert (grade.label, grade.straddles_mm) == (label, straddles_mm)
     assert standard_named(grade.standard).clause == grade.clause
 
 
 def test_without_a_width_only_a_certain_grade_is_given():
     def label(name, crack, **options):
-        return grade_of(standard_named(name), crack, None, **options).label
+        return grade_of(standard_named(name), crack.extent, None, **options).label
 
     assert label("en1992:XC3", upright(None, bound_mm=0.25)) == "within 0.3 mm"
     assert label("en1992:XC3", upright(None, bound_mm=0.35)) == label("bre251", upright(None)) == "not determined"
@@ -56,16 +60,36 @@ def test_without_a_width_only_a_certain_grade_is_given():
     assert label("en1992-prestressed:XD3", upright(None)) == "no crack is allowed"
 
 
+def test_a_short_measured_stretch_does_not_speak_for_the_rest():
+    crack = crack_from(
+        line_between((0, 0, 0), (0, 0, 0.05), 0.15, 0.1), line_between((0, 0, 0.05), (0, 0, 1), None, bound_mm=1.5)
+    )
+    assert grade_of(standard_named("en1992:XC3"), crack.extent, None).straddles_mm == 0.3
+
+
+def test_the_widest_stretch_counts_on_both_sides_of_a_joint(owner):
+    line = line_between((0, -0.35, 0.6), (0, -0.35, 1.6), 0.2)
+    line.width[np.abs(line.points[:, 2] - 1.25) < 0.033] = 0.0008
+    assessor = Assessor(LocalModel(owner.geometry, np.zeros(3)), Grading(standard="en1992:XC3"), 0.005, True)
+    assert [part.grade.label for part in assessor.one(crack_from(line), None, True).parts] == ["exceeds 0.3 mm"] * 2
+
+
 def test_close_cracks_raise_the_aashto_state():
     cracks = [upright(0.1, x) for x in (0, 0.2, 0.8, 2.5)]
     assert (spacings := spacings_m(cracks)) == pytest.approx([0.2, 0.2, 0.6, None], abs=0.01)
     standard = standard_named("aashto:1130")
-    assert [grade_of(standard, *pair).level for pair in zip(cracks, spacings, strict=True)] == [2, 2, 1, 0]
+    assert [grade_of(standard, crack.extent, own).level for crack, own in zip(cracks, spacings, strict=True)] == [
+        2,
+        2,
+        1,
+        0,
+    ]
+    assert grade_of(standard, upright(None).extent, 0.6).label == "condition state 2 or worse"
 
 
 @given(st.sampled_from(sorted(KNOWN)), st.floats(0.02, 40), st.floats(1, 3))
 def test_a_wider_crack_never_has_a_milder_grade(name, width_mm, times):
-    narrow, wide = (grade_of(KNOWN[name], upright(width), None).level for width in (width_mm, times * width_mm))
+    narrow, wide = (grade_of(KNOWN[name], upright(width).extent, None).level for width in (width_mm, times * width_mm))
     assert narrow <= wide
 
 
@@ -102,7 +126,7 @@ def test_each_host_grades_its_own_part_and_the_ground_is_not_graded(owner):
     assessor = Assessor(LocalModel(owner.geometry, np.zeros(3)), grading, 0.005, True)
     on_both, loose, repaired = assessor.all([crossing, in_ground, crossing], [True, True, False])
     assert [part.grade.label for part in on_both.parts] == ["within 0.4 mm", "exceeds 0.2 mm"]
-    assert [part.measured.length for part in on_both.parts] == pytest.approx([0.65, 0.2], abs=0.005)
+    assert [part.extent.length for part in on_both.parts] == pytest.approx([0.65, 0.2], abs=0.005)
     assert (on_both.grade.label, on_both.direction) == ("exceeds 0.2 mm", "transverse")  # the pier is wider than high
     assert (loose.grade, repaired.grade) == (None, None)
 
@@ -114,7 +138,7 @@ def test_each_host_grades_its_own_part_and_the_ground_is_not_graded(owner):
         f'Limits\r\n\r\nStandard;Note;ELEMENT\r\nNone;;{HEAD}\r\n;;\r\nACI224:Dry;x;"PIER"\r\nbre251;;ifcelement'.encode(
             "utf-16"
         ),
-        b"element\tstandard\nPier head\tnone\n# a note\nIfcColumn\taci224:dry\nFooting \tbre251\n",
+        b"element\tstandard\nPier head \tnone\n# a note\tof\tmine\nIfcColumn\taci224:dry\nIfcElement\tbre251\n",
     ],
 )
 def test_the_most_exact_row_sets_an_elements_standard(owner, tmp_path, content):
@@ -130,7 +154,7 @@ def test_the_most_exact_row_sets_an_elements_standard(owner, tmp_path, content):
         ("element,standard\n,bre251", "line 2: pier.ifc has no element"),
         ("element,standard\nPier,en1992", "line 2: 'en1992' is no known standard"),
         ("element,standard\nPier,mm:0,2", "line 2, has too many cells"),
-        ("element,standard\nPier,bre251\npier,none", "lines 2 and 3"),
+        ("element,standard\nPier,bre251\npier,none", "line 3, and .*line 2, give"),
     ],
 )
 def test_a_doubtful_table_is_refused(owner, tmp_path, text, cause):

@@ -9,19 +9,18 @@ from itertools import count
 import numpy as np
 
 from schemas.arrays import Array
-from schemas.assessment import GONE, Observation
+from schemas.assessment import FIGURES, GONE, Observation
 from schemas.frame import Frame
 from schemas.inspection import Branch, Crack, Inspection
 from schemas.photos import Photo
 from schemas.record import nullable
 from schemas.workspace import key_of
 from twin_plugin.change.classing import Followed
-from twin_plugin.cracks.lines import Line, Measured
+from twin_plugin.cracks.lines import Line, Measured, bound_of
 from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.grading.assessing import Assessed
 
 NAMESPACE = uuid.UUID("6f1d3c52-7a0b-4f6e-9c44-0c5a1b7e2d93")
-FIGURES = ("length_m", "max_width_mm", "max_width_sigma_mm", "width_below_mm")
 
 
 def structure_id_of(identity: str) -> uuid.UUID:
@@ -81,6 +80,7 @@ def branch_of(line: Line, offsets_m: Array | None, frame: Frame) -> Branch:
         width_sigma_mm=millimetres(line.width_sigma, frame),
         normals=line.normals.round(3).tolist(),
         host_offset_m=None if offsets_m is None else nullable(offsets_m, 4),
+        width_below_mm=millimetres([bound_of(line.width_below)], frame)[0],
         pixel_mm=to_scale(1000 * float(np.median(line.pixel)), frame),
         agreement=round(float(line.agreement.mean()), 2),
         carried_from=line.carried_from,
@@ -117,6 +117,7 @@ def crack_of(name: str, followed: Followed, assessed: Assessed, guids: Sequence[
         width_change_mm=by_mm,
         width_change_sigma_mm=sigma_mm,
         new_length_m=to_scale(followed.new_length, frame),
+        lost_length_m=to_scale(followed.lost_length, frame),
         merged_ids=sorted({other for crack in forebears for other in (crack.id, *crack.merged_ids)} - {name}),
         history=[
             *(past_of(forebears[0], visit.earlier) if forebears and visit.earlier else ()),

@@ -12,7 +12,7 @@ from schemas.photos import Flight
 
 POOR_FIT_PX = 1.0  # at the size at which features were found
 POOR_SCALE_SIGMA = 0.02
-HAIRLINE_MM, FINEST_MEASURED_PX = 0.3, 0.3  # the usual limit for concrete, and the share of a pixel that still shows
+HAIRLINE_MM = 0.3  # the usual limit for concrete
 FEW_VIEWS = 2.8  # photos for each tie point
 ONE_WAY_COSINE = np.cos(np.radians(8))
 
@@ -54,8 +54,13 @@ def advice_on(flight: Flight, solution: Solution, frame: Frame, fit: CameraFit, 
             else "Fly a wider circuit, or mark two points a taped distance apart in --control."
         )
         yield f"The scale is known to {frame.scale_sigma:.1%} only, and every length and width carries that. {remedy}"
-    if fit.mm_per_px and (finest_mm := FINEST_MEASURED_PX * fit.mm_per_px.finest) > HAIRLINE_MM:
-        yield (
-            f"Even the nearest photo will hardly show cracks finer than {finest_mm:.2g} mm. For {HAIRLINE_MM} mm, "
-            f"fly {finest_mm / HAIRLINE_MM:.2g} times nearer or zoom in."
-        )
+
+
+def advice_on_detail(fit: CameraFit) -> list[str]:
+    """For a flight whose coverage has not been mapped. Cracks are surely found from about a pixel."""
+    if not fit.mm_per_px or (finest_mm := fit.mm_per_px.finest) <= HAIRLINE_MM:
+        return []
+    return [
+        f"Even the nearest photo may miss cracks finer than {finest_mm:.2g} mm. To be sure of {HAIRLINE_MM} mm, "
+        f"fly {finest_mm / HAIRLINE_MM:.1f} times nearer or zoom in."
+    ]

@@ -26,13 +26,14 @@ class Points:
     along: Array
     shares: Array
     width: Array
+    width_below: Array
     pixel: Array
 
     @classmethod
     def of(cls, cracks: Sequence[Measured]) -> "Points":
         lines = [line for crack in cracks for line in crack.lines]
         owner = np.repeat(np.arange(len(cracks)), [sum(len(line.points) for line in own.lines) for own in cracks])
-        arrays = (joined(lines, name) for name in ("shares", "width", "pixel"))
+        arrays = (joined(lines, name) for name in ("shares", "width", "width_below", "pixel"))
         return cls(owner, joined(lines, "points"), np.vstack([headings(crack) for crack in cracks]), *arrays)
 
     def partners(self, others: "Points", error: float) -> tuple[Array, Array]:

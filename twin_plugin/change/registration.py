@@ -13,8 +13,10 @@ from schemas.geodesy import reproject
 from twin_plugin.coverage.mapping import CoverageMap
 from twin_plugin.cracks.lines import Line, Measured, all_points
 
+SAME_SCALE = 0.005  # less is not worth altering figures that were signed
 NEIGHBOURS, BEND_REACH_PX = 7, 400
-SNAP_ROUNDS, SNAP_POINTS, SNAPPED_PX, SNAPPED_SHARE = 60, 5000, 4.0, 0.5
+SNAP_ROUNDS, SNAP_POINTS = 60, 5000
+SNAPPED_PX, SNAPPED_SHARE, FEWEST_SNAPPED = 4.0, 0.5, 10
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,15 @@ class Registration:
     def cracks(self, cracks: list[Measured], pixel: float) -> list[Measured]:
         """Widths go with the scale, so that its error is no change. `pixel` stands in where a line has none."""
         scale, lines = scale_of(self.matrix), [line for crack in cracks for line in crack.lines]
-        points = self.points(all_points(cracks))
+        points, scale = self.points(all_points(cracks)), 1 if abs(scale - 1) < SAME_SCALE else scale
         parts = iter(np.split(points, np.cumsum([len(line.points) for line in lines], dtype=int)))
 
         def moved(line: Line) -> Line:
-            sizes = scale * line.width, scale * line.width_sigma, np.nan_to_num(scale * line.pixel, nan=pixel)
-            return Line(
-                next(parts), self.normals(line.normals), *sizes, np.nan_to_num(line.agreement), line.carried_from
-            )
+            sizes = scale * line.width, scale * line.width_sigma, scale * line.width_below
+            others = np.nan_to_num(scale * line.pixel, nan=pixel), np.nan_to_num(line.agreement), line.carried_from
+            return Line(next(parts), self.normals(line.normals), *sizes, *others)
 
-        return [replace(c, lines=[*map(moved, c.lines)], bound=c.bound and scale * c.bound) for c in cracks]
+        return [replace(crack, lines=[*map(moved, crack.lines)]) for crack in cracks]
 
     def coverage(self, coverage: CoverageMap) -> CoverageMap:
         scale, sight = scale_of(self.matrix), coverage.sight
@@ -79,18 +80,14 @@ def stated_motion(before: Frame, now: Frame, near: Array) -> Array:
 
 
 def by_frame(stated: Array, error_m: float, before: Array, now: Array, pixel_m: float) -> Registration:
-    """The stated motion, corrected within its error if the (n, 3) points of the cracks then fall on each other."""
-    matrix, tree, points = stated, KDTree(now), before[:: len(before) // SNAP_POINTS + 1]
-    shared = points[tree.query(transformed(stated, points))[0] < 2 * error_m]
+    """The stated motion, shifted within its error if the (n, 3) points of the cracks then fall on each other."""
+    tree, points, shift = KDTree(now), transformed(stated, before[:: len(before) // SNAP_POINTS + 1]), np.zeros(3)
+    shared = points[tree.query(points)[0] < 2 * error_m]
     for reach_m in np.geomspace(2 * error_m, 2 * SNAPPED_PX * pixel_m, SNAP_ROUNDS):
-        distance_m, nearest = tree.query(transformed(matrix, shared))
-        if (near := distance_m < reach_m).sum() < 10:
+        distance_m, nearest = tree.query(shared + shift)
+        if (near := distance_m < reach_m).sum() < FEWEST_SNAPPED:
             return Registration("frame", stated, error_m)
-        target = now[nearest[near]]
-        fitted = fit_similarity(shared[near], target, np.ones(len(target))).matrix
-        turn = fitted[:3, :3] / scale_of(fitted)
-        matrix = affine(turn, target.mean(axis=0) - turn @ shared[near].mean(axis=0))
-    moved_m = np.linalg.norm(transformed(matrix, points) - transformed(stated, points), axis=1).max()
-    if (distance_m < SNAPPED_PX * pixel_m).mean() < SNAPPED_SHARE or moved_m > 2 * error_m:
+        shift = (now[nearest[near]] - shared[near]).mean(axis=0)
+    if (distance_m < SNAPPED_PX * pixel_m).mean() < SNAPPED_SHARE or np.linalg.norm(shift) > 2 * error_m:
         return Registration("frame", stated, error_m)
-    return Registration("frame", matrix, 2 * float(np.median(distance_m)))
+    return Registration("frame", affine(np.eye(3), shift) @ stated, 2 * float(np.median(distance_m)))

@@ -7,7 +7,8 @@ import numpy as np
 from reconstruction.landmarks import Landmarks, recognised
 from reconstruction.placement.frames import LEAST_SCALE_SIGMA, Framing
 from reconstruction.placement.similarity import fit_similarity, robust_similarity
-from schemas.arrays import Array, affine, transformed
+from reconstruction.placement.stage import Placement
+from schemas.arrays import Array, affine, scale_of, transformed
 from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame
 from twin_plugin.change.earlier import Earlier
@@ -42,18 +43,19 @@ class Return:
         )
 
     def recognise(self, landmarks: Landmarks) -> tuple[Array, Array] | None:
-        return recognised(self.earlier.left.landmarks, landmarks) if self.earlier.left.landmarks else None
+        return recognised(self.earlier.left.landmarks, landmarks)
 
-    def should_lend(self, own: Frame) -> bool:
-        """Whether the earlier frame is the better one."""
-        before = self.earlier.inspection.frame
-        if self.is_in_this_model and self.owner and own.kind != "model":
-            return own.scale_source in ROUGH_SOURCES or own.kind != "map" or self.owner.georeference is None
-        if before.kind == "unscaled" or (self.owner and before.kind != "map"):
+    def should_lend(self, own: Frame, lent: Framing, reach_m: float) -> bool:
+        """Whether the earlier frame is the better one, for a flight that reaches so far from what was recognised."""
+        before, is_rough = self.earlier.inspection.frame, own.scale_source in ROUGH_SOURCES
+        fits_by_map = own.kind == "map" and not is_rough and self.owner and self.owner.georeference
+        if self.is_in_this_model and own.kind != "model" and not fits_by_map:
+            return True
+        serves = self.is_in_this_model or before.kind == "map" or (is_rough and not self.owner)
+        if not serves or before.kind == "unscaled" or own.scale_source == "control":
             return False
-        return own.scale_source in ROUGH_SOURCES and (before.scale_sigma or 0) <= POORER_AT_MOST * (
-            own.scale_sigma or 1
-        )
+        is_as_good = (before.scale_sigma or 0) <= POORER_AT_MOST * (own.scale_sigma or 1)
+        return is_as_good and (is_rough or lent.turn_sigma_rad * reach_m < MODEL_ERROR_M)
 
     def lent(self, pairs: tuple[Array, Array]) -> Framing:
         """The earlier frame, from places that were recognised in the solver's."""
@@ -67,6 +69,11 @@ class Return:
         return Framing(
             frame, affine(np.eye(3), np.array(frame.origin_m)) @ similarity.matrix, known.turn_sigma_rad, sigma_m
         )
+
+    def offer(self, placement: Placement, pairs: tuple[Array, Array]) -> Framing | None:
+        """The earlier frame, if this flight should take it."""
+        lent, reach = self.lent(pairs), np.linalg.norm(placement.solution.centres - pairs[1].mean(axis=0), axis=1).max()
+        return lent if self.should_lend(placement.survey.frame, lent, reach * scale_of(lent.matrix)) else None
 
     def frames_error_m(self, frame: Frame, fit: CameraFit) -> float | None:
         """How well the two frames agree, if they are the same and precise."""
@@ -101,15 +108,13 @@ class Return:
                 "another. If it is the same, one of the two flights is in the wrong place: check their positions."
             )
         elif error_m is None or np.linalg.norm(transformed(stated, near) - middle) > SAME_SITE_M:
-            cause = (
-                "shows none of its surface"
-                if earlier.left.landmarks
-                else "cannot be recognised without its revisit.npz"
-            )
+            cause, remedy = "no surface of it is recognised", "give both inspections control points"
+            if not earlier.has_revisit:
+                cause, remedy = "it has no revisit.npz", "run its command again"
             raise InputError(
-                f"This flight cannot be laid onto {earlier.folder}: it {cause}, and the two are not placed in one "
-                "model or, by RTK or control points, on one site. Check --previous. If it is right, give both "
-                "inspections control points, or leave it out. The finished work is kept."
+                f"This flight cannot be laid onto {earlier.folder}: {cause}, and the two are not placed in one "
+                f"model or, by RTK or control points, on one site. Check --previous. If it is right, {remedy}, "
+                "or leave it out. The finished work is kept."
             )
         else:
             self.notes.append(

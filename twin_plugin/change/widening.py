@@ -52,11 +52,23 @@ def difference_of(widths: Array, pixels: Array) -> Difference | None:
 
 
 def understatement(scores: Array) -> float:
-    """How much more the cracks scatter than their sigmas say, by the half of them that agrees best."""
+    """How much more the cracks scatter than their sigmas say.
+
+    By the half of them that agrees best, and no more than shows on the narrower side: noise works both ways.
+    """
     if len(scores) < FEWEST_FOR_SCATTER:
         return 1.0
     ordered, count = np.sort(scores), int(CORE_SHARE * len(scores))
-    return max(1.0, float((ordered[count:] - ordered[:-count]).min()) / CORE_SIGMAS)
+    return max(1.0, min((ordered[count:] - ordered[:-count]).min() / CORE_SIGMAS, -np.quantile(scores, ndtr(-2))))
+
+
+def judged(difference: Difference, chances: Array, limit: float, factor: float) -> Widening:
+    """By the whole if that changed, and else by the clearest stretch. What opened goes before what closed."""
+    changed = chances < limit
+    if (opened := changed & (difference.means > 0)).any():
+        changed = opened
+    part = 0 if changed[0] or not changed.any() else int(np.where(changed, chances, np.inf).argmin())
+    return Widening(float(difference.means[part]), factor * float(difference.sigmas[part]), bool(changed.any()))
 
 
 def widenings(differences: Sequence[Difference | None]) -> list[Widening | None]:
@@ -70,13 +82,8 @@ def widenings(differences: Sequence[Difference | None]) -> list[Widening | None]
         * np.r_[2, np.full(len(own.means) - 1, 2 * len(own.means) - 2)]
         for own in known
     ]
-    is_real = false_discovery_control([min(1.0, own.min()) for own in chances]) < FALSE_DISCOVERIES
-    parts = [
-        int(own.argmin()) if real and own[0] > FALSE_DISCOVERIES**2 else 0
-        for own, real in zip(chances, is_real, strict=True)
-    ]
-    found = (
-        Widening(own.means[part], factor * own.sigmas[part], bool(real))
-        for own, part, real in zip(known, parts, is_real, strict=True)
-    )
+    least = np.array([min(1.0, own.min()) for own in chances])
+    passed = false_discovery_control(least) < FALSE_DISCOVERIES
+    limit = FALSE_DISCOVERIES * passed.sum() / max(len(known), 1)
+    found = (judged(own, chance, limit, factor) for own, chance in zip(known, chances, strict=True))
     return [next(found) if difference else None for difference in differences]

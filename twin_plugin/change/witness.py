@@ -29,7 +29,7 @@ class Witness:
     """A flight, asked about the lines that another found."""
 
     coverage: CoverageMap
-    glimpses: KDTree
+    lines: KDTree  # the points of all that it showed, whether reported or not
     finder: CoverageMap
 
     def would_show(self, line: Line) -> tuple[Array, Array]:
@@ -44,7 +44,7 @@ class Witness:
             np.vstack([*line.points + steps, *line.points - steps]), np.tile(line.normals, (4, 1))
         )
         pixel, shown = np.maximum(pixel, line.pixel), (worth > sight.finest) & round_it.seen.reshape(4, -1).all(axis=0)
-        return shown & (self.glimpses.query(line.points)[0] > SAME_LINE_PX * pixel), pixel
+        return shown & (self.lines.query(line.points)[0] > SAME_LINE_PX * pixel), pixel
 
     def missed_length(self, lines: Sequence[Line], least_px: float) -> float:
         """How much of the lines it would have shown, of those with at least so many pixels of that."""

@@ -71,7 +71,7 @@ def judgement_lines(inspection: Inspection) -> Iterator[str]:
     grades = [crack.grade for crack in inspection.cracks if crack.grade]
     for clause in dict.fromkeys(grade.clause for grade in grades):
         own = sorted((grade for grade in grades if grade.clause == clause), key=lambda grade: -(grade.level or 0))
-        labels = ", ".join(f"{count} {label}" for label, count in Counter(grade.label for grade in own).items())
+        labels = ", ".join(f"{label} ({count})" for label, count in Counter(grade.label for grade in own).items())
         doubtful = sum(grade.straddles_mm is not None for grade in own)
         yield f"Grades    {clause}: {labels}" + (f"; {doubtful} may lie on either side of a limit" if doubtful else "")
     parts = [element.coverage for element in inspection.elements if element.coverage and element.guid]
@@ -110,6 +110,8 @@ def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator
     length_m, unconfirmed = sum(crack.length_m or 0 for crack in cracks), sum(not crack.confirmed for crack in cracks)
     found = f"Found {counted(len(cracks), 'crack')}" + (f", {length_m:.1f} m in all" if length_m else "")
     yield found + (f"; {unconfirmed} that only one photo could show." if unconfirmed else ".")
+    if unseen := sum(crack.stands and not crack.is_found for crack in inspection.cracks):
+        yield f"{counted(unseen, 'more crack')} that this flight did not show still count in the grades and totals."
     yield from (
         crack_line(crack, inspection) for crack in sorted(cracks, key=lambda c: -(c.max_width_mm or 0))[:LISTED]
     )

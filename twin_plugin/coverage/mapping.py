@@ -51,13 +51,17 @@ class CoverageMap:
     def tree(self) -> KDTree:
         return KDTree(self.points, balanced_tree=False)
 
+    @cached_property
+    def furthest(self) -> float:
+        return float(self.reach.max())
+
     def at(self, points: Array, normals: Array) -> Sight:
         """Of the nearest cell on the same face."""
-        distance, near = self.tree.query(points, CANDIDATES, distance_upper_bound=float(self.reach.max()))
+        distance, near = self.tree.query(points, CANDIDATES, distance_upper_bound=self.furthest)
         near = near % len(self.points)
         holds = (distance < self.reach[near]) & (dot(self.normals[near], normals[:, None]) > FACING_COSINE)
         first = np.arange(len(points)), holds.argmax(axis=1)
-        cell, known = near[first], holds[first] & self.sight.seen[near[first]]
+        cell, known = near[first], holds[first] & np.isfinite(self.sight.finest[near[first]])
         # A coarse photo's cell at the edge of a close-up must not carry the close-up's figures beyond it.
         worse = np.full(len(points), np.inf)
         worse[known] = np.maximum(1, distance[first][known] / (REACH_SHARE * CELL_PX * self.sight.pixel[cell[known]]))

@@ -16,8 +16,8 @@ from twin_plugin.model.hosts import REACH_M
 
 MARGIN = 0.8  # of the distance that would just do
 COARSER_THAN_USUAL = 2.0  # with no width to aim at, a place is too coarse at this many times the flight's own
-PLACE_M, PLACE_DISTANCES, PLACE_PX = 2.0, 1.5, 800  # the least side of the area that one place stands for
-SMALLEST_PX, FEWEST_PATCHES = 120, 4
+PLACE_M, PLACE_DISTANCES, PLACE_PX = 4.0, 1.5, 800  # the least side of the area that one place stands for
+SMALLEST_PX, FEWEST_PATCHES = 200, 4
 BOUND_PX = 1.5  # a crack is measured well when its present bound would span this
 
 
@@ -41,14 +41,28 @@ class Want:
     crack: str | None = None
 
 
+def lacks_width(crack: Crack) -> bool:
+    """For most of its length."""
+    return crack.max_width_mm is None or float(np.mean([w is None for b in crack.branches for w in b.width_mm])) > 0.5
+
+
+def cut_evenly(points: Array, element: Array, side_m: float) -> Array:
+    """(n,) numbers of the equal boxes, no longer than that, into which the points of each element fall."""
+    boxes = np.zeros(len(points), int)
+    for own in groups_of(element):
+        extent_m = np.ptp(points[own], axis=0) + 1e-6
+        boxes[own] = cells_of((points[own] - points[own].min(axis=0)) / extent_m * np.ceil(extent_m / side_m), 1)
+    return boxes
+
+
 def wanted_cracks(cracks: Sequence[Crack], origin_m: Array, usual: Usual) -> Iterator[Want]:
-    for crack in (crack for crack in cracks if crack.is_found and crack.max_width_mm is None):
-        branch = max(crack.branches, key=lambda own: len(own.points_m))
+    for crack in (crack for crack in cracks if crack.is_found and lacks_width(crack)):
+        branch = max(crack.branches, key=lambda own: own.width_mm.count(None))
         point, normal = (
             branch.points_m[len(branch.points_m) // 2] - origin_m,
             unit(np.mean(branch.normals or (), axis=0)),
         )
-        pixel_m = min(usual.pixel_m, (crack.width_below_mm or np.inf) / 1000 / BOUND_PX)
+        pixel_m = min(usual.pixel_m, (branch.width_below_mm or np.inf) / 1000 / BOUND_PX)
         yield Want("too_fine_to_measure", point, normal, pixel_m, next(iter(crack.host_guids), None), crack=crack.id)
 
 
@@ -62,7 +76,8 @@ def wanted_areas(patches: Patches, aims_m: Array, guids: Sequence[str], usual: U
     pixel_m = np.where(aimed, MARGIN * aims_m, usual.finest_m)[lacking] * px_per_width
     distance_m = usual.focal_px * float(np.median(pixel_m)) if len(lacking) else 0
     side_m = max(PLACE_M, PLACE_DISTANCES * distance_m, PLACE_PX * usual.pixel_m)
-    for group in groups_of(cells_of(points, side_m), cells_of(normals + 0.6, 1.2), seen, patches.element[lacking]):
+    boxes = cut_evenly(points, patches.element[lacking], side_m)
+    for group in groups_of(boxes, cells_of(normals + 0.6, 1.2), seen, patches.element[lacking]):
         area_m2, element = float(patches.areas[lacking[group]].sum()), patches.element[lacking[group[0]]]
         if len(group) >= FEWEST_PATCHES and area_m2 > (SMALLEST_PX * usual.pixel_m) ** 2:
             middle = points[group[np.linalg.norm(points[group] - points[group].mean(axis=0), axis=1).argmin()]]
@@ -79,7 +94,7 @@ def wanted_areas(patches: Patches, aims_m: Array, guids: Sequence[str], usual: U
 def places_of(
     wants: Sequence[Want], obstacles: Sequence[Raycaster], lowest_m: float, origin_m: Array, usual: Usual
 ) -> list[Place]:
-    """No camera stands behind an obstacle or below `lowest_m`."""
+    """No camera stands behind an obstacle or below `lowest_m`, and the places where one would have to come last."""
     if not wants:
         return []
     points, normals = np.array([want.point for want in wants]), np.array([want.normal for want in wants])
@@ -90,6 +105,7 @@ def places_of(
         return clear & (points[index, 2] + distances_m[index] * directions[:, 2] > lowest_m)
 
     outwards, clear = lines_of_sight(normals, serves)
+    rows = sorted(zip(wants, outwards, distances_m.tolist(), clear.tolist(), strict=True), key=lambda row: not row[3])
     return [
         Place(
             id=f"R-{number:04d}",
@@ -103,7 +119,5 @@ def places_of(
             distance_m=round(distance_m, 2),
             is_clear=is_free,
         )
-        for number, (want, outward, distance_m, is_free) in enumerate(
-            zip(wants, outwards, distances_m.tolist(), clear.tolist(), strict=True), start=1
-        )
+        for number, (want, outward, distance_m, is_free) in enumerate(rows, start=1)
     ]

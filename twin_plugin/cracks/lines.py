@@ -1,7 +1,7 @@
 """A crack in 3D, in the mesh's unit, and the figures that follow from its lines."""
 
 import datetime
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +13,10 @@ from schemas.polylines import arc_lengths, length_of
 # The maximum width is a median over a stretch that is at least this long, so that neither a hole nor noise sets it.
 MAX_WIDTH_OVER_M, MAX_WIDTH_OVER_POINTS, MAX_WIDTH_OVER_WIDTHS = 0.025, 15, 5
 FEWEST_POINTS = 7  # a shorter branch has no width of its own
+TOUCHING_SHARE = 0.3  # of a stretch: with this much on an element, it counts for that element too
+BOUND_QUANTILE = 0.9
 MEASURED_SHARE = 0.5  # if fewer readings have a width, those that do are the ones that read too wide
+ALONG = ("points", "normals", "width", "width_sigma", "width_below", "pixel", "agreement")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Line:
     normals: Array
     width: Array
     width_sigma: Array
+    width_below: Array  # an upper bound, where it is too fine to measure
     pixel: Array  # of the photos that show it
     agreement: Array  # the share of the photos that could have shown it that did; none for one photo alone
     carried_from: datetime.date | None = None  # the inspection that measured it, if not this one
@@ -35,9 +39,8 @@ class Line:
         return (np.r_[0, steps] + np.r_[steps, 0]) / 2
 
     def part(self, run: slice) -> "Line":
-        arrays = (self.points, self.normals, self.width, self.width_sigma, self.pixel, self.agreement)
-        points, normals, width, sigma, pixel, agreement = (array[run] for array in arrays)
-        return Line(points, normals, width, sigma, pixel, agreement, self.carried_from)
+        arrays = {name: value[run] for name, value in vars(self).items() if name in ALONG}
+        return replace(self, **arrays)
 
     def runs(self, flags: Array, more: int = 0) -> list["Line"]:
         """The stretches whose flags are set, with `more` points at each end."""
@@ -45,17 +48,26 @@ class Line:
         parts = (self.part(slice(max(0, start - more), stop + more)) for start, stop in bounds)
         return [part for part in parts if len(part.points) > 1]
 
-    def stretches(self) -> Iterator[tuple[float, float]]:
-        """The median width and sigma of each stretch that is long enough to stand for the crack."""
+    def stretches(self, flags: Array) -> Iterator[tuple[float, float, float]]:
+        """The median width, sigma and bound of each stretch among the flags that is long enough to stand for the crack.
+
+        A stretch has either the first two or the last, or else all are NaN.
+        """
         count, step = len(self.points), max(length_of(self.points), 1e-9) / (len(self.points) - 1)
         shortest = max(MAX_WIDTH_OVER_POINTS, round(MAX_WIDTH_OVER_M / step))
         for size in {min(shortest * 3**power, count) for power in range(4) if count >= FEWEST_POINTS}:
             windows = np.arange(0, count - size + 1, max(1, size // 4))[:, None] + np.arange(size)
-            windows = windows[np.isfinite(self.width[windows]).mean(axis=1) > MEASURED_SHARE]
+            windows = windows[flags[windows].mean(axis=1) >= TOUCHING_SHARE]
+            has_width = np.isfinite(self.width[windows]).mean(axis=1) > MEASURED_SHARE
             # What has no width is mostly too fine, so it counts as the narrowest.
-            width, sigma = row_medians(np.nan_to_num(self.width[windows])), row_medians(self.width_sigma[windows])
-            slender = MAX_WIDTH_OVER_WIDTHS * width <= size * step
-            yield from zip(width[slender].tolist(), sigma[slender].tolist(), strict=True)
+            width = np.where(has_width, row_medians(np.nan_to_num(self.width[windows])), np.nan)
+            bound = np.where(has_width, np.nan, row_medians(self.width_below[windows]))
+            figures = np.column_stack([width, row_medians(self.width_sigma[windows]), bound])
+            yield from map(tuple, figures[~(MAX_WIDTH_OVER_WIDTHS * width > size * step)].tolist())
+
+
+def bound_of(values: Array) -> float | None:
+    return float(np.quantile(known, BOUND_QUANTILE)) if len(known := values[np.isfinite(values)]) else None
 
 
 def joined(lines: Iterable[Line], name: str) -> Array:
@@ -64,29 +76,57 @@ def joined(lines: Iterable[Line], name: str) -> Array:
 
 
 @dataclass(frozen=True)
+class Extent:
+    """The figures of a crack, or of a part of it."""
+
+    length: float
+    widest: tuple[float, float] | None  # the width and its sigma
+    bound: float | None  # for the stretches that have no width, which may be all
+
+    @classmethod
+    def of(cls, lines: Sequence[Line], flags: Sequence[Array]) -> "Extent":
+        """Of the points whose flags are set, given for each line."""
+        stretches = [stretch for line, own in zip(lines, flags, strict=True) for stretch in line.stretches(own)]
+        widest = max((stretch[:2] for stretch in stretches if np.isfinite(stretch[0])), default=None)
+        bound, kept = (
+            max((stretch[2] for stretch in stretches if np.isfinite(stretch[2])), default=None),
+            np.hstack(flags),
+        )
+        if widest is None:
+            highest = np.fmax(joined(lines, "width") + 2 * joined(lines, "width_sigma"), joined(lines, "width_below"))
+            bound = bound_of(highest[kept])
+        return cls(float(joined(lines, "shares")[kept].sum()), widest, bound)
+
+
+@dataclass(frozen=True)
 class Measured:
     lines: list[Line]
-    bound: float | None  # it is no wider than this, where it has no width
     confidence: float
     confirmed: bool
     photos: list[str]
 
     @cached_property
+    def extent(self) -> Extent:
+        return Extent.of(self.lines, [np.ones(len(line.points), bool) for line in self.lines])
+
+    @cached_property
     def length(self) -> float:
         return sum(length_of(line.points) for line in self.lines)
 
-    @cached_property
+    @property
     def widest(self) -> tuple[float, float] | None:
-        """The width and its sigma."""
-        return max((stretch for line in self.lines for stretch in line.stretches()), default=None)
+        return self.extent.widest
 
     @property
     def width_below(self) -> float | None:
-        return None if self.widest else self.bound
+        return None if self.widest else self.extent.bound
 
-    def only(self, flags: Iterable[Array]) -> "Measured":
-        """The part whose flags are set, given for each line."""
-        return replace(self, lines=[run for line, own in zip(self.lines, flags, strict=True) for run in line.runs(own)])
+    def by_line(self, values: Array) -> list[Array]:
+        """Values for all its points, cut up by line."""
+        return np.split(values, np.cumsum([len(line.points) for line in self.lines[:-1]], dtype=int))
+
+    def runs(self, flags: Array, more: int = 0) -> list[Line]:
+        return [run for line, own in zip(self.lines, self.by_line(flags), strict=True) for run in line.runs(own, more)]
 
 
 def all_points(cracks: Iterable[Measured]) -> Array:

@@ -64,24 +64,17 @@ def measure(accepted: Accepted, graph: Graph, names: Sequence[str], scale_sigma:
     agreement = weighted_means(node_of, weight, accepted.agreement * accepted.confirmed)
     confidence = weighted_means(node_of, weight, seen.confidence * np.sqrt(accepted.agreement))
 
+    def line(nodes: Array) -> Line:
+        widths = steadied(width[nodes]), steadied(sigma[nodes]), np.where(np.isnan(width[nodes]), below[nodes], np.nan)
+        return Line(smoothed(graph.points[nodes], 0.6), normals[nodes], *widths, pixel[nodes], agreement[nodes])
+
     def measured(branches: list[Array]) -> Measured:
         nodes = np.concatenate(branches)
-        bounds, (shots, counts) = below[nodes], np.unique(shown[nodes].indices, return_counts=True)
-        bounds, evident = bounds[np.isfinite(bounds)], (counts > EVIDENCE_SHARE * counts.max()).sum()
+        shots, counts = np.unique(shown[nodes].indices, return_counts=True)
+        evident = (counts > EVIDENCE_SHARE * counts.max()).sum()
         is_confirmed = bool(confirmed[nodes].mean() >= CONFIRMED_SHARE)
         return Measured(
-            lines=[
-                Line(
-                    smoothed(graph.points[b], 0.6),
-                    normals[b],
-                    steadied(width[b]),
-                    steadied(sigma[b]),
-                    pixel[b],
-                    agreement[b],
-                )
-                for b in branches
-            ],
-            bound=float(np.quantile(bounds, 0.9)) if len(bounds) else None,
+            lines=[line(branch) for branch in branches],
             confidence=float(confidence[nodes].mean()) * (1 if is_confirmed else UNCONFIRMED_CONFIDENCE),
             confirmed=is_confirmed,
             photos=[names[shot] for shot in shots[np.argsort(-counts, kind="stable")[:evident]]],

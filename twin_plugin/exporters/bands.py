@@ -20,7 +20,7 @@ BANDS = (
     Band("5 mm or more", float("inf"), (140, 0, 170)),
 )
 UNMEASURED = Band("not measured", 0.0, (0, 170, 255))
-ABSENT = Band("not found", 0.0, (150, 150, 150))
+ABSENT = Band("not found", 0.0, (0, 175, 95))
 
 
 def band_of(crack: Crack) -> Band:

@@ -4,15 +4,14 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from schemas.assessment import Element, Grade, Place
+from schemas.assessment import FIGURES, Element, Grade, Place
 from schemas.inspection import Crack, Inspection
 from twin_plugin.exporters.bands import band_of
 from twin_plugin.exporters.waypoints import ToGlobe, Waypoint, waypoints_of
 
-FIGURES = ("length_m", "max_width_mm", "max_width_sigma_mm", "width_below_mm")
 GRADE = ("grade", "clause", "straddles_mm")
 PATTERN = ("direction", "spacing_m", "density_m_per_m2")
-CHANGE = ("change", "width_change_mm", "width_change_sigma_mm", "new_length_m")
+CHANGE = ("change", "width_change_mm", "width_change_sigma_mm", "new_length_m", "lost_length_m")
 CRACK_COLUMNS = (
     *("id", "host", "host_class", *FIGURES, "width_band", "confidence", "confirmed", "x", "y", "z"),
     *("photos", "ifc_guid", "host_guids", *GRADE, *PATTERN, *CHANGE, "first_found", "merged_ids"),

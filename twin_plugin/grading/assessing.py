@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from schemas.assessment import Direction, Grade, Grading
-from twin_plugin.cracks.lines import Measured
+from twin_plugin.cracks.lines import Extent, Measured
 from twin_plugin.cracks.patterns import density, direction_of, spacings_m
 from twin_plugin.grading.grades import grade_of, worst
 from twin_plugin.grading.rules import standard_for
@@ -19,7 +19,7 @@ class Part:
     """What of a crack lies on one element, which is -1 for none."""
 
     element: int
-    measured: Measured
+    extent: Extent
     grade: Grade | None
 
 
@@ -45,13 +45,16 @@ class Assessor:
 
     def part_on(self, element: int, crack: Measured, hosting: Hosting, spacing_m: float | None) -> Part:
         """The first host also has what lies on no host. With a model, a crack on no element is not structure."""
+        extent = crack.extent
         if len(hosting.hosts) > 1:
-            own = [element] if element != hosting.hosts[0] else hosting.hosts[1:]
-            part = crack.only(np.isin(under, own, invert=element == hosting.hosts[0]) for under in hosting.under)
-            crack = part if part.lines else crack
+            is_first = element == hosting.hosts[0]
+            flags = [~np.isin(under, hosting.hosts[1:]) if is_first else under == element for under in hosting.under]
+            extent = Extent.of(crack.lines, flags)
         guid = self.model.geometry.hosts[element].guid if self.model and element >= 0 else None
         standard = standard_for(self.grading, guid) if guid or not self.model else None
-        return Part(element, crack, grade_of(standard, crack, spacing_m, to_scale=self.to_scale) if standard else None)
+        return Part(
+            element, extent, grade_of(standard, extent, spacing_m, to_scale=self.to_scale) if standard else None
+        )
 
     def one(self, crack: Measured, spacing_m: float | None, stands: bool) -> Assessed:
         hosting = find_hosts(self.model, crack.lines, self.slack) if self.model else NO_HOST

@@ -4,32 +4,35 @@ import math
 from collections.abc import Iterable
 
 from schemas.assessment import Grade
-from twin_plugin.cracks.lines import Measured
+from twin_plugin.cracks.lines import Extent
 from twin_plugin.grading.standards import Standard, standard_named
 
 Z_95 = 1.96
 UNDETERMINED = "not determined"
 
 
-def grade_of(standard: Standard, crack: Measured, spacing_m: float | None, *, to_scale: bool = True) -> Grade:
-    """Without a width, the grade is given only if every width that the crack could have leads to the same."""
-    width_mm, low_mm, high_mm = None, 1e-9, math.inf
-    if to_scale and crack.widest:
-        width_mm, sigma_mm = (1000 * value for value in crack.widest)
-        low_mm, high_mm = max(low_mm, width_mm - Z_95 * sigma_mm), width_mm + Z_95 * sigma_mm
-    elif to_scale and crack.width_below:
-        high_mm = 1000 * crack.width_below
+def grade_of(standard: Standard, extent: Extent, spacing_m: float | None, *, to_scale: bool = True) -> Grade:
+    """Without a width, the grade is certain only if every width that the crack could have leads to the same."""
+    width_mm, low_mm, high_mm = None, 1e-9, 1000 * extent.bound if to_scale and extent.bound else math.inf
+    if to_scale and extent.widest:
+        width_mm, sigma_mm = (round(1000 * value, 3) for value in extent.widest)
+        low_mm, high_mm = (
+            max(low_mm, width_mm - Z_95 * sigma_mm),
+            max(width_mm + Z_95 * sigma_mm, 1000 * (extent.bound or 0)),
+        )
     by_spacing = sum(spacing_m is not None and spacing_m < limit_m for limit_m in standard.spacings_m)
     limits_mm = standard.limits_mm[by_spacing:]
     straddled = [limit for limit in limits_mm if low_mm <= limit < high_mm]
-    known = width_mm is not None or not straddled
     level = by_spacing + sum((width_mm or low_mm) > limit for limit in limits_mm)
+    label = standard.labels[level]
+    if is_open := width_mm is None and bool(straddled):
+        label = f"{label} or worse" if level else UNDETERMINED
     nearest_mm = min(straddled, key=lambda limit: abs(limit - (width_mm or 0)), default=None)
     return Grade(
         standard=standard.name,
         clause=standard.clause,
-        label=standard.labels[level] if known else UNDETERMINED,
-        level=level if known else None,
+        label=label,
+        level=None if is_open and not level else level,
         straddles_mm=nearest_mm if math.isfinite(high_mm) else None,
     )
 

@@ -1,7 +1,8 @@
 """Which standard holds where: one for the project, and a table that overrides it by element."""
 
 import csv
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,12 @@ from twin_plugin.model.owner import Owner
 
 MAX_BYTES, MOST_PATTERNS = 10_000_000, 1000
 COLUMNS = ("element", "standard")
-BY_CLASS, BY_PATTERN, BY_NAME, BY_GUID = range(4)  # the later wins
+BY_CLASS, BY_PATTERN, BY_NAME, BY_GUID = range(4)  # the later wins, and a class loses a little for each superclass
+Row = tuple[str, str, str]  # where it stands, its element and its standard
 
 
-def rows_of(path: Path) -> Iterator[tuple[int, str, str]]:
-    """The line, element and standard of each row below the header."""
+def rows_of(path: Path) -> Iterator[Row]:
+    """Those below the header."""
     if not path.is_file():
         raise InputError(f"{path} is not a file. Check the path given to --grading.")
     if path.stat().st_size > MAX_BYTES:
@@ -32,13 +34,14 @@ def rows_of(path: Path) -> Iterator[tuple[int, str, str]]:
         for cells in ([cell.strip() for cell in row] for row in reader):
             if set(COLUMNS) <= set(names := [cell.casefold() for cell in cells]):
                 header = names
-            elif header and any(cells) and not cells[0].startswith("#"):
-                if any(cells[len(header) :]):
+            elif header and any(cells):
+                if any(cells[len(header) :]) and not cells[0].startswith("#"):
                     raise InputError(
                         f"{path}, line {reader.line_num}, has too many cells. Put one with '{separator}' in quotes."
                     )
                 element, standard = (dict(zip(header, cells, strict=False)).get(name, "") for name in COLUMNS)
-                yield reader.line_num, element, standard
+                if element.startswith("#") or not cells[0].startswith("#"):  # an element's name may start so too
+                    yield f"{path}, line {reader.line_num}", element, standard
         if header:
             return
     raise InputError(
@@ -46,55 +49,62 @@ def rows_of(path: Path) -> Iterator[tuple[int, str, str]]:
     )
 
 
-def names_in(owner: Owner) -> dict[tuple[int, str], list[str]]:
-    """The elements that each GlobalId, name and class means. An assembly's stand for its parts too."""
-    meanings: dict[tuple[int, str], list[str]] = {}
+def read_rows(path: Path) -> list[Row]:
+    try:
+        return list(rows_of(path))
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as a table ({error}). Save it as CSV.") from None
+
+
+def names_in(owner: Owner) -> dict[str, list[tuple[float, str]]]:
+    """The elements that each GlobalId, name and class means, and how exactly. An assembly's stand for its parts too."""
+    meanings = defaultdict(list)
     for host in owner.geometry.hosts:
         element = owner.source.parsed.by_guid(host.guid)
-        keys = {(BY_GUID, host.guid), (BY_NAME, folded(host.name or "").strip())}
+        keys: list[tuple[float, str]] = [(BY_GUID, host.guid), (BY_NAME, folded(host.name or "").strip())]
         declaration: Any = element.declaration
         while declaration:
-            keys.add((BY_CLASS, declaration.name().casefold()))
+            keys.append((BY_CLASS - len(keys) / 100, declaration.name().casefold()))
             declaration = declaration.supertype()
         while element.Decomposes:
             element = element.Decomposes[0].RelatingObject
-            keys |= {(BY_PATTERN, element.GlobalId), (BY_PATTERN, folded(element.Name or "").strip())}
-        for key in keys:
-            meanings.setdefault(key, []).append(host.guid)
-    return meanings
+            keys += [(BY_PATTERN, element.GlobalId), (BY_PATTERN, folded(element.Name or "").strip())]
+        for rank, text in (key for key in keys if key[1]):
+            meanings[text].append((rank, host.guid))
+    return dict(meanings)
 
 
-def read_overrides(path: Path, owner: Owner) -> dict[str, str]:
-    """The standards by GlobalId."""
-    meanings, chosen, patterns = names_in(owner), dict[tuple[int, str], tuple[int, str]](), 0
-    try:
-        rows = list(rows_of(path))
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as a table ({error}). Save it as CSV.") from None
-    for line, element, name in rows:
-        standard = standard_named(name, where := f"{path}, line {line}")
-        meant = [
-            (rank, guid)
-            for rank in range(4)
-            for key in {element, folded(element)} - {""}
-            for guid in meanings.get((rank, key), ())
-        ]
-        if not meant and "*" in element:
-            if (patterns := patterns + 1) > MOST_PATTERNS:
-                raise InputError(f"{path} has over {MOST_PATTERNS} patterns with *. Name the elements instead.")
-            pattern = folded(element).replace("[", "[[]")
-            matching = (own for (rank, text), own in meanings.items() if rank == BY_NAME and fnmatchcase(text, pattern))
-            meant = [(BY_PATTERN, guid) for own in matching for guid in own]
+def meant_by(element: str, meanings: dict[str, list[tuple[float, str]]]) -> list[tuple[float, str]]:
+    if (exact := meanings.get(element) or meanings.get(folded(element))) or "*" not in element:
+        return exact or []
+    pattern = folded(element).replace("[", "[[]")
+    matching = (meaning for text, own in meanings.items() if fnmatchcase(text, pattern) for meaning in own)
+    return [(BY_PATTERN, guid) for rank, guid in matching if rank == BY_NAME]
+
+
+def grading_of(standard: str | None, rows: Sequence[Row], owner: Owner | None, remedy: str) -> Grading:
+    """`remedy` is for a row that names nothing."""
+    meanings, rules = names_in(owner) if owner and rows else {}, []
+    chosen: dict[tuple[float, str], tuple[str, str]] = {}
+    if len(patterns := [row for row in rows if "*" in row[1]]) > MOST_PATTERNS:
+        raise InputError(f"{patterns[-1][0]}: over {MOST_PATTERNS} patterns with * are too many. Name the elements.")
+    for where, element, name in rows:
+        if not (meant := meant_by(element, meanings)) and element.startswith("#"):
+            continue
         if not meant:
-            raise InputError(
-                f"{where}: {owner.source.path.name} has no element with the GlobalId, name or class '{element[:80]}'. "
-                "Correct the row, or remove it."
-            )
+            model = f"{owner.source.path.name} has" if owner else "without --ifc there is"
+            raise InputError(f"{where}: {model} no element with the GlobalId, name or class '{element[:80]}'. {remedy}")
+        rules.append((element, name_of(standard_named(name, where))))
         for key in meant:
-            other_line, other = chosen.setdefault(key, (line, standard.name if standard else "none"))
-            if standard_named(other) != standard:
-                raise InputError(f"{path}, lines {other_line} and {line}, give {key[1]} two standards. Remove one.")
-    return {guid: name for (_, guid), (_, name) in sorted(chosen.items())}
+            other_where, other = chosen.setdefault(key, (where, rules[-1][1]))
+            if other != rules[-1][1]:
+                raise InputError(f"{where}, and {other_where}, give {key[1]} two standards. {remedy}")
+    elements = {guid: name for (_, guid), (_, name) in sorted(chosen.items())}
+    return Grading(standard=name_of(standard_named(standard)) if standard else None, rules=rules, elements=elements)
+
+
+def name_of(standard: Standard | None) -> str:
+    return standard.name if standard else "none"
 
 
 def standard_for(grading: Grading, guid: str | None) -> Standard | None:

@@ -35,9 +35,7 @@ def coverage_of(patches: Patches, index: Array, frame: Frame) -> Coverage | None
 def element_of(
     host: Host | None, parts: Sequence[tuple[str, Part]], coverage: Coverage | None, frame: Frame
 ) -> Element:
-    widths = [
-        (*part.measured.widest, name) for name, part in parts if part.measured.widest and frame.kind != "unscaled"
-    ]
+    widths = [(*part.extent.widest, name) for name, part in parts if part.extent.widest and frame.kind != "unscaled"]
     width_m, sigma_m, widest = max(widths, default=(None, None, None))
     width_mm, sigma_mm = millimetres([width_m, sigma_m], frame)
     return Element(
@@ -45,7 +43,7 @@ def element_of(
         name=host.name if host else None,
         ifc_class=host.ifc_class if host else None,
         cracks=len(parts),
-        length_m=to_scale(sum(part.measured.length for _, part in parts), frame),
+        length_m=to_scale(sum(part.extent.length for _, part in parts), frame),
         widest_crack=widest,
         max_width_mm=width_mm,
         max_width_sigma_mm=sigma_mm,

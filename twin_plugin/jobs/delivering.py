@@ -11,14 +11,14 @@ from schemas.inspection import Inspection
 from schemas.photos import Flight, Photo
 from schemas.runner import Runner
 from schemas.workspace import Workspace, remove
-from twin_plugin.change.earlier import write_revisit
-from twin_plugin.coverage.patches import Patches
+from twin_plugin.change.revisit import write_revisit
 from twin_plugin.exporters.coverage_cloud import coverage_ply
 from twin_plugin.exporters.ifc.writing import new_file_with_cracks, owners_file_with_cracks
 from twin_plugin.exporters.kml import refly_kml
 from twin_plugin.exporters.overlays import outlines_2d, outlines_3d, write_overlay
 from twin_plugin.exporters.tables import elements_csv, refly_csv, schedule_csv
 from twin_plugin.exporters.waypoints import ToGlobe
+from twin_plugin.jobs.findings import Findings
 from twin_plugin.jobs.scenes import Scene
 from twin_plugin.jobs.sites import Site
 from twin_plugin.model.owner import Owner
@@ -54,8 +54,7 @@ def draw_overlays(
 
 
 def deliver(
-    inspection: Inspection,
-    on_mesh: Patches,
+    findings: Findings,
     found: Found,
     scene: Scene,
     site: Site,
@@ -63,7 +62,7 @@ def deliver(
     proxies: bool,
     workspace: Workspace,
 ) -> None:
-    to_globe = way_to_globe(scene, site, owner)
+    inspection, to_globe = findings.inspection, way_to_globe(scene, site, owner)
     files = {
         workspace.model: owners_file_with_cracks(owner.source, inspection, proxies=proxies)
         if owner
@@ -71,7 +70,7 @@ def deliver(
         workspace.schedule: schedule_csv(inspection),
         workspace.elements: elements_csv(inspection),
         workspace.refly: refly_csv(inspection, to_globe),
-        workspace.coverage: coverage_ply(on_mesh, inspection.frame),
+        workspace.coverage: coverage_ply(findings.on_mesh, inspection.frame),
     }
     found.publish(workspace)
     publish(scene.solution, scene.surface, scene.survey, scene.local_from_solver, workspace)
@@ -81,6 +80,6 @@ def deliver(
         remove(workspace.refly_map)
     for path, content in files.items():
         workspace.write(path, content)
-    write_revisit(workspace, site.landmarks, site.coverage, site.fused.glimpses)
+    write_revisit(workspace, findings.left, inspection)
     workspace.write(workspace.record, inspection.model_dump_json().encode())  # last: it says that all is there
     remove(workspace.aside.root)

@@ -1,24 +1,25 @@
 """The main job: photos in, cracks in an IFC model out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from detection.segmentation.inference import Detector
 from detection.stage import Found
 from schemas.assessment import Grading
 from schemas.errors import InputError
-from schemas.inspection import Inspection
+from schemas.inspection import Inspection, read_inspection
 from schemas.photos import Flight
 from schemas.runner import Progress, Runner
 from schemas.workspace import Workspace
 from twin_plugin.change.earlier import Earlier, read_earlier
 from twin_plugin.change.returning import Return
-from twin_plugin.grading.rules import read_overrides
+from twin_plugin.grading.rules import grading_of, read_rows
 from twin_plugin.grading.standards import standard_named
 from twin_plugin.jobs.delivering import deliver, draw_overlays
 from twin_plugin.jobs.detecting import find_cracks, publish_2d
-from twin_plugin.jobs.findings import Brief, find
+from twin_plugin.jobs.findings import Brief, Findings, find
 from twin_plugin.jobs.reconstructing import Known, SideFiles
 from twin_plugin.jobs.running import open_flight, running
 from twin_plugin.jobs.scenes import build_scene
@@ -54,19 +55,39 @@ class Judging:
     def brief(self, owner: Owner | None, earlier: Earlier | None) -> Brief:
         """The earlier inspection's standards hold until others are given."""
         before = earlier.inspection.grading if earlier else Grading()
-        if self.grading and not owner:
-            raise InputError(f"{self.grading} names elements of a model. Add it with --ifc, or use --standard alone.")
-        standard = standard_named(self.standard or before.standard or "none")
-        elements = read_overrides(self.grading, owner) if self.grading and owner else before.elements
-        return Brief(
-            Grading(standard=standard.name if standard else None, elements=elements), self.aim_mm, self.temperature_c
-        )
+        if self.grading:
+            rows, remedy = read_rows(self.grading), "Correct the row, or remove it." if owner else "Add it with --ifc."
+        else:
+            where, kept = (
+                f"The --grading of {earlier and earlier.folder}",
+                before.rules if owner or not self.standard else [],
+            )
+            rows, remedy = (
+                [(where, *rule) for rule in kept],
+                "Give --grading anew." if owner else "Add --ifc, or --standard.",
+            )
+        return Brief(grading_of(self.standard or before.standard, rows, owner, remedy), self.aim_mm, self.temperature_c)
 
 
 def open_model(path: Path, runner: Runner) -> Owner:
     with runner.step("Reading the model"):
         source = read_ifc(path)
         return Owner(source, tessellate(source, runner.workers), georeference_of(source))
+
+
+def with_warning(findings: Findings, workspace: Workspace) -> Findings:
+    """Of a comparison that this run replaces with none."""
+    with suppress(InputError):
+        if not findings.inspection.previous and (dropped := read_inspection(workspace.record).previous):
+            note = (
+                f"The results that this run replaced were compared with {dropped.date}. Run it again with that "
+                "--previous to have the cracks' ids and history back."
+            )
+            return replace(
+                findings,
+                inspection=findings.inspection.model_copy(update={"notes": [*findings.inspection.notes, note]}),
+            )
+    return findings
 
 
 def keep_2d_results(flight: Flight, found: Found, workspace: Workspace, runner: Runner) -> str:
@@ -102,10 +123,11 @@ def inspect(
         try:
             scene = build_scene(flight, known, owner, back, workspace, runner)
             site = Site.of(scene, found, owner, runner)
-            inspection, on_mesh = find(flight, scene, site, brief, back, runner)
+            findings = find(flight, scene, site, brief, back, runner)
         except InputError as error:
             raise InputError(f"{error}\n{keep_2d_results(flight, found, workspace, runner)}") from None
-        draw_overlays(flight, found, site, inspection, workspace, runner)
+        findings = with_warning(findings, workspace)
+        draw_overlays(flight, found, site, findings.inspection, workspace, runner)
         with runner.step("Writing the results"):
-            deliver(inspection, on_mesh, found, scene, site, owner, proxies, workspace)
-        return inspection
+            deliver(findings, found, scene, site, owner, proxies, workspace)
+        return findings.inspection

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reconstruction.given.reading import GivenCameras, read_cameras
+from reconstruction.placement.quality import advice_on_detail
 from reconstruction.placement.stage import Placement, framed, solve_flight
 from reconstruction.publishing import less_origin, publish
 from schemas.control import Control, read_control
@@ -82,5 +83,6 @@ def reconstruct(
         placement = framed(flight, whole, known.control, known.cameras)
         surface = known.surface(flight, placement, workspace, runner) if until == "mesh" else None
         survey = placement.survey.noting(*surface.notes) if surface else placement.survey
+        survey = survey.model_copy(update={"advice": [*survey.advice, *advice_on_detail(survey.camera_fit)]})
         publish(placement.solution, surface, survey, less_origin(survey.frame, placement.frame_from_solver), workspace)
         return survey

@@ -41,8 +41,8 @@ def build_scene(
     if back:
         with runner.step("Recognising the surface"):
             pairs = back.recognise(landmarks)
-    if back and pairs and back.should_lend(placement.survey.frame):
-        placement = framed(flight, whole, known.control, known.cameras, back.lent(pairs))
+    if back and pairs and (lent := back.offer(placement, pairs)):
+        placement = framed(flight, whole, known.control, known.cameras, lent)
     elif owner:
         check_placeable(owner, flight, known.control, known.cameras)
     surface = known.surface(flight, placement, workspace, runner)

@@ -9,6 +9,7 @@ from reconstruction.landmarks import Landmarks
 from schemas.arrays import Array, scale_of, transformed
 from schemas.mesh import Mesh
 from schemas.runner import Runner
+from twin_plugin.change.revisit import Revisit
 from twin_plugin.coverage.mapping import CoverageMap, map_coverage
 from twin_plugin.cracks.sightings import Shot
 from twin_plugin.cracks.stage import Fused, fuse_cracks, shots_of
@@ -17,6 +18,8 @@ from twin_plugin.jobs.scenes import Scene
 from twin_plugin.model.geometry import LocalModel
 from twin_plugin.model.hosts import faces_under
 from twin_plugin.model.owner import Owner
+
+LEVEL_COSINE, GROUND_SHARE = 0.9, 0.01
 
 
 @dataclass(frozen=True)
@@ -49,3 +52,15 @@ class Site:
     @property
     def guids(self) -> list[str]:
         return [host.guid for host in self.model.geometry.hosts] if self.model else []
+
+    @property
+    def left(self) -> Revisit:
+        return Revisit(self.landmarks, self.coverage, self.fused.glimpses)
+
+    @property
+    def floor(self) -> float:
+        """The height of the lowest ground that was photographed or, with none, of the lowest point that is known."""
+        heights = self.coverage.points[self.coverage.normals[:, 2] > LEVEL_COSINE, 2]
+        if len(heights) > GROUND_SHARE * len(self.coverage.points):
+            return float(np.quantile(heights, GROUND_SHARE))
+        return min(float(self.mesh.vertices[:, 2].min()), self.model.lowest_m if self.model else np.inf)

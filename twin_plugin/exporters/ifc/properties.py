@@ -61,6 +61,7 @@ def describe_crack(new: Additions, element: Entity, crack: Crack, inspection: In
         "WidthChange": width(new, crack.width_change_mm),
         "WidthChangeSigma": width(new, crack.width_change_sigma_mm),
         "NewLength": length(new, crack.new_length_m),
+        "LostLength": length(new, crack.lost_length_m),
         "MergedCracks": ("IfcText", " ".join(crack.merged_ids) or None),
         "Confidence": ("IfcNormalisedRatioMeasure", crack.confidence),
         "Confirmed": ("IfcBoolean", crack.confirmed),
@@ -93,6 +94,8 @@ def describe_element(new: Additions, host: Entity, summary: Element, inspection:
         "MaxWidth": width(new, summary.max_width_mm),
         **grade_values(new, "WorstGrade", summary.worst_grade),
         "ShareInspected": ("IfcNormalisedRatioMeasure", coverage and coverage.share_inspected),
+        "OpenSquareMetres": ("IfcReal", coverage and coverage.area_m2),
+        "TypicalFinestWidth": width(new, coverage.typical_finest_width_mm if coverage else None),
         "FinestWidth": width(new, coverage.finest_width_mm if coverage else None),
     }
     define(new, host, ELEMENT_SET, f"{summary.guid} summary", values)
