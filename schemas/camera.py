@@ -78,8 +78,8 @@ class Camera:
             y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y),
         )
         points_px = transformed(self.displayed_from_stored @ self.matrix, np.stack(bent, axis=-1))
-        inside = ((points_px >= 0) & (points_px <= self.size_px)).all(axis=-1, keepdims=True)
-        return np.where(inside, points_px, np.nan)
+        inside = (points_px >= 0) & (points_px <= self.size_px)
+        return np.where(inside[..., :1] & inside[..., 1:], points_px, np.nan)
 
     def moved(self, similarity: Array) -> "Camera":
         """The same camera after the world went through a (4, 4) similarity."""

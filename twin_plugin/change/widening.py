@@ -38,17 +38,16 @@ def difference_of(widths: Array, pixels: Array) -> Difference | None:
     both = np.isfinite(widths).all(axis=0)
     if (count := both.sum()) < FEWEST_POINTS:
         return None
-    widths, pixels = widths[:, both], pixels[:, both]
-    starts = range(0, count - STRETCH_POINTS + 1, STRETCH_POINTS // 2) if count >= 1.5 * STRETCH_POINTS else ()
-    means, sigmas = [], []
-    for part in (slice(None), *(slice(start, start + STRETCH_POINTS) for start in starts)):
-        steps = widths[1, part] - widths[0, part]
-        repeat = (
-            (REPEAT_PX * pixels[:, part].mean(axis=1)) ** 2 + (REPEAT_SHARE * widths[:, part].mean(axis=1)) ** 2
-        ).sum()
-        means.append(trim_mean(steps, TRIM))
-        sigmas.append(np.sqrt(repeat + steps.var() * POINTS_A_READING / len(steps)))
-    return Difference(np.array(means), np.array(sigmas))
+    widths, pixels, parts = widths[:, both], pixels[:, both], [np.arange(count)[None]]
+    if count >= 1.5 * STRETCH_POINTS:
+        parts.append(np.arange(0, count - STRETCH_POINTS + 1, STRETCH_POINTS // 2)[:, None] + np.arange(STRETCH_POINTS))
+    means, variances = [], []
+    for rows in parts:
+        steps = widths[1, rows] - widths[0, rows]
+        repeat = (REPEAT_PX * pixels[:, rows].mean(axis=2)) ** 2 + (REPEAT_SHARE * widths[:, rows].mean(axis=2)) ** 2
+        means.append(trim_mean(steps, TRIM, axis=1))
+        variances.append(repeat.sum(axis=0) + steps.var(axis=1) * POINTS_A_READING / rows.shape[1])
+    return Difference(np.hstack(means), np.sqrt(np.hstack(variances)))
 
 
 def understatement(scores: Array) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from schemas.arrays import Array, dot, unit
 from schemas.camera import Camera
@@ -63,8 +64,12 @@ class Sightings:
         sizes = ("pixel", "width", "width_sigma", "width_below")
         return replace(self, **{name: getattr(self, name) * factors for name in sizes})
 
-    def of_shot(self, number: int) -> Array:
-        return np.arange(*np.searchsorted(self.shot, [number, number + 1]))
+    def nearest_in(self, shot: int, index: Array, within: float) -> tuple[Array, Array]:
+        """For the sightings `index`: the distance to that shot's nearest, infinite beyond `within`, and its index."""
+        first, stop = np.searchsorted(self.shot, [shot, shot + 1])
+        tree = KDTree(self.points[first:stop], balanced_tree=False, compact_nodes=False)
+        distance, nearest = tree.query(self.points[index], distance_upper_bound=within)
+        return distance, np.where(np.isfinite(distance), first + nearest, index)
 
     def along(self, values: Array, samples: int) -> Array:
         """(n,) means of the values of the `samples` nearest points of the same line."""

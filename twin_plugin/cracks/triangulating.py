@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from schemas.arrays import Array, dot, unit
 from schemas.runner import Runner
@@ -29,10 +28,9 @@ def crossings(
 ) -> tuple[Array, Array, Array]:
     """What one photo's lines say of the others' depths: their indices, the weights, and the weighted moves."""
     number, shot = numbered
-    own, index = seen.of_shot(number), EVERY * blocks.facing(shot.camera)[0]
-    index = index[(seen.shot[index] != number) & bool(len(own))]
-    distance, nearest = KDTree(seen.points[own], balanced_tree=False).query(seen.points[index])
-    match = own[nearest]
+    index = EVERY * blocks.facing(shot.camera)[0]
+    index = index[seen.shot[index] != number]
+    distance, match = seen.nearest_in(number, index, reach + REACH_PX * blocks.coarsest)
     pixel = np.maximum(seen.pixel[index], seen.pixel[match])
     nearness = np.maximum(1 - (distance / (reach + REACH_PX * pixel)) ** 2, 0)
     nearness *= np.abs(dot(seen.tangents[index], seen.tangents[match])) > PARALLEL_COSINE

@@ -50,7 +50,7 @@ class Blocks:
 
     def __init__(self, points: Array, normals: Array, pixel: Array) -> None:
         self.points, self.normals, side = points, normals, BLOCK_PX * float(np.median(pixel))
-        cells = cells_of(points, side)
+        cells, self.coarsest = cells_of(points, side), float(pixel.max())
         self.order = np.argsort(cells, kind="stable")
         _, self.starts, self.counts = np.unique(cells[self.order], return_index=True, return_counts=True)
         self.middles, self.radius = (np.floor(points[self.order[self.starts]] / side) + 0.5) * side, side * 3**0.5 / 2

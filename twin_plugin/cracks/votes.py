@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from schemas.arrays import Array, dot, unit
 from schemas.runner import Runner
@@ -59,17 +58,14 @@ def ballot_of(skin: Skin, seen: Sightings, blocks: Blocks, eyes: Array, numbered
     points, along, normals = seen.points[index], seen.tangents[index], seen.normals[index]
     pixel, to_eye = pixel_across(camera, points, along, normals), unit(camera.centre - points)
 
-    (confirms, is_busy), pull = np.zeros((2, len(index)), bool), np.zeros((len(index), 3))
-    if len(own := seen.of_shot(number)):
-        distance, nearest = KDTree(seen.points[own], balanced_tree=False).query(points)
-        match = own[nearest]
-        reach = MATCH_PX * np.maximum(seen.pixel[index], seen.pixel[match])
-        confirms = distance < reach + np.nan_to_num(seen.width[index]) / 2
-        confirms &= np.abs(dot(along, seen.tangents[match])) > PARALLEL_COSINE
-        is_busy = distance < BUSY_PX * pixel
-        pull = seen.points[match] - points
-        pull -= dot(pull, along)[:, None] * along
-        pixel = np.where(confirms, seen.pixel[match], pixel)
+    distance, match = seen.nearest_in(
+        number, index, BUSY_PX * pixel.max(initial=0) + np.nanmax(seen.width[index], initial=0)
+    )
+    reach = MATCH_PX * np.maximum(seen.pixel[index], seen.pixel[match]) + np.nan_to_num(seen.width[index]) / 2
+    confirms = (distance < reach) & (np.abs(dot(along, seen.tangents[match])) > PARALLEL_COSINE)
+    is_busy, pull = distance < BUSY_PX * pixel, seen.points[match] - points
+    pull -= dot(pull, along)[:, None] * along
+    pixel = np.where(confirms, seen.pixel[match], pixel)
 
     inside = (np.minimum(points_px, camera.size_px - points_px) > BORDER_PX).all(axis=1)
     resolves = (pixel < COARSER_AT_MOST * seen.pixel[index]) | (seen.width[index] > PLAIN_WIDTH_PX * pixel)
