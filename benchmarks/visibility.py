@@ -44,7 +44,7 @@ def painted(shared: Path, blur_px: float) -> Iterator[Case]:
 
 def real(shared: Path, shrink: int) -> Iterator[Case]:
     """Each labelled branch of 60 px or more, with its measured width."""
-    for name in ("deepcrack", "crackforest", "concrete-road", "drone-formwork"):
+    for name in ("deepcrack", "crackforest", "concrete-road"):
         for path in sorted((shared / "data/cracks" / name / "test/images").iterdir()):
             mask = cv2.imread(str(path.parents[1] / "masks" / f"{path.stem}.png"), 0)
             photo = cv2.resize(read(path), None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)

@@ -33,13 +33,15 @@ OnPhoto = Callable[[Photo, PhotoCracks, Array | None], None]
 def measured(grey: Array, points_px: Array, mask_width_px: float, mm_per_px: float | None) -> Branch2D:
     reading = read_line(grey, points_px, MASK_SLACK[0] * mask_width_px + MASK_SLACK[1])
     bounds_px = reading.below_px[np.isfinite(reading.below_px)]
+    below_px = round(float(np.quantile(bounds_px, 0.9)), 2) if len(bounds_px) else None
     return Branch2D(
         points_px=np.clip(reading.points_px, 0, grey.shape[::-1]).round(2).tolist(),
         width_px=nullable(reading.width_px, 2),
         width_sigma_px=nullable(reading.sigma_px, 2),
-        width_below_px=round(float(np.quantile(bounds_px, 0.9)), 2) if len(bounds_px) else None,
+        width_below_px=below_px,
         width_mm=nullable(reading.width_px * mm_per_px, 3) if mm_per_px else None,
         width_sigma_mm=nullable(reading.sigma_px * mm_per_px, 3) if mm_per_px else None,
+        width_below_mm=round(below_px * mm_per_px, 3) if below_px and mm_per_px else None,
     )
 
 

@@ -16,6 +16,7 @@ class Branch2D(Record):
     width_mm: list[float | None] | None = None
     """Only with a scale from the user."""
     width_sigma_mm: list[float | None] | None = None
+    width_below_mm: float | None = None
 
 
 class Crack2D(Record):

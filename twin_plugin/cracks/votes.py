@@ -59,7 +59,7 @@ def ballot_of(skin: Skin, seen: Sightings, blocks: Blocks, eyes: Array, numbered
     pixel, to_eye = pixel_across(camera, points, along, normals), unit(camera.centre - points)
 
     distance, match = seen.nearest_in(
-        number, index, BUSY_PX * pixel.max(initial=0) + np.nanmax(seen.width[index], initial=0)
+        number, index, BUSY_PX * np.nanmax(pixel, initial=0) + np.nanmax(seen.width[index], initial=0)
     )
     reach = MATCH_PX * np.maximum(seen.pixel[index], seen.pixel[match]) + np.nan_to_num(seen.width[index]) / 2
     confirms = (distance < reach) & (np.abs(dot(along, seen.tangents[match])) > PARALLEL_COSINE)
