@@ -29,7 +29,7 @@ from twin_plugin.change.registration import by_texture
 sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(sys.argv[1]) / "baselines")]
 structures, scorer = import_module("tests.structures"), import_module("score_scene")
 
-SEED = int(os.environ.get("SEED", "2"))  # the product was built on the scenes of seed 1
+SEED = int(os.environ.get("SEED", "3"))  # the product was built on the scenes of seeds 1 and 2
 BEFORE_CRACKS = (
     "Reading",
     "Finding",
@@ -100,7 +100,8 @@ def classes_of(out: Path, scene: Path) -> Counter[tuple[str, str | None]]:
     """How often each true class was called each class, by the scorer's own pairing."""
     cracks, true = (json.loads(path.read_text())["cracks"] for path in (out / "inspection.json", scene / "truth.json"))
     owned = scorer.owners(scorer.sample(cracks), scorer.sample(true))
-    return Counter((c["change"], cracks[owned[n][0]]["change"] if n in owned else None) for n, c in enumerate(true))
+    called = {number: cracks[own[0]]["change"] for number, own in owned.items()}
+    return Counter((crack["change"], called.get(number)) for number, crack in enumerate(true) if crack["change"])
 
 
 def abutment(shared: Path, out: Path) -> None:

@@ -32,6 +32,7 @@ from twin_plugin.exporters.ifc.blank import blank_project, put_on_map
 TEXEL_M, CELL_M = 0.0006, 0.3
 CHANGES = {"unchanged": 0.66, "wider": 0.12, "longer": 0.06, "longer_and_wider": 0.03, "narrower": 0.03}
 CHANGES |= {"new": 0.05, "not_found": 0.05}
+UNKNOWABLE = (("new", "not_seen"), ("not_found", "first_seen"))  # no flight saw it while it was there
 
 
 @dataclass(frozen=True)
@@ -313,9 +314,10 @@ def write_pair(folder, structure, seed, visits=(FAR, NEAR)):
                     for group in (cameras_before or cameras, cameras)
                 ]
                 change = crack.change if all(seen) else "not_seen" if seen[0] else "first_seen"
-                if any(seen) and (crack.change, change) not in (("new", "not_seen"), ("not_found", "first_seen")):
+                is_judged = later and any(seen) and (crack.change, change) not in UNKNOWABLE
+                if is_judged or crack.in_year(later, widening_m):
                     truth.append(true_crack(structure, own, cameras.values(), caster))
-                    truth[-1]["change"] = change if later else None
+                    truth[-1]["change"] = change if is_judged else None
         write_side_files(scene, structure, truth, cameras, caster, rng)
         cameras_before = cameras
 

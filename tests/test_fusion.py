@@ -67,7 +67,7 @@ def test_neighbours_stay_two_and_a_fork_stays_one(fuse):
 
 def test_a_short_gap_is_bridged_and_a_long_one_is_not(fuse):
     true = crack((-0.3, 0), 0, 0.6)
-    assert len(fuse([shot_of(camera, [true[:280], true[320:]]) for camera in ROWS])) == 1
+    assert len(fuse([shot_of(camera, [true[:285], true[315:]]) for camera in ROWS])) == 1
     assert len(fuse([shot_of(camera, [true[:200], true[400:]]) for camera in ROWS])) == 2
 
 

@@ -23,7 +23,7 @@ SPUR_PX = 20.0
 FRAGMENT_PX = 15.0  # shorter pieces are dropped before gaps are bridged, so that specks do not chain up
 SHORTEST_CRACK_PX = 50.0
 # A gap is bridged from a loose end: in any direction, straight ahead, or to another end that points back at it.
-NEAR_GAP_PX, AIMED_GAP_PX, FACING_GAP_PX = 12.0, 30.0, 45.0
+NEAR_GAP_PX, AIMED_GAP_PX, FACING_GAP_PX = 12.0, 25.0, 33.0
 AIM_COSINE = np.cos(np.radians(45))
 TAIL_NODES, APPROACH = 10, 0.55  # an end must come this directly towards what it joins, and not run beside it
 GAP_SAG = 0.38  # a bridge's middle may lie this share of its length off the mesh: round a corner, not over a hole

@@ -23,6 +23,7 @@ DENIALS_PER_CONFIRMATION = 2  # the detector misses faint cracks more often than
 BLANK_DENIALS, BLANK_SAMPLES = 0.5, 7  # but where a photo shows no dark line, it may have guessed across a gap
 DOUBT = 0.5  # in views
 FLAT_DENIALS = 4
+CONTEXT_SAMPLES, GAP_SHARE = 81, 0.25
 VERDICT_SAMPLES = 15
 
 
@@ -101,6 +102,10 @@ def count_votes(skin: Skin, seen: Sightings, shots: Sequence[Shot], runner: Runn
     )
     kept = seen.mostly((denies <= allowed) & ~off_surface, VERDICT_SAMPLES)
     kept &= denies <= FLAT_DENIALS * confirms + 1  # however short the stretch: a rung between two cracks is one
+    # A plain crack does not vanish: where its line runs on with nothing under it, that is a gap, to bridge if short.
+    width_px = np.nan_to_num(seen.width) / seen.pixel
+    round_it_px = seen.along(width_px, CONTEXT_SAMPLES)
+    kept &= (round_it_px < PLAIN_WIDTH_PX / 2) | (seen.along(width_px, BLANK_SAMPLES) > GAP_SHARE * round_it_px)
     moved = replace(seen, points=seen.points + pull / weight[:, None])
     return Accepted(
         moved.only(kept), confirms[kept] > 0, ((confirms + 1) / (confirms + denies + 1 + DOUBT))[kept], finest[kept]
