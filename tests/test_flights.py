@@ -27,6 +27,8 @@ def test_the_abutment_by_rtk_and_by_control(shared, tmp_path):
         assert scores["entities_per_found"] <= 1.5
         assert len(inspection.cracks) <= 1.5 * scores["true_cracks"]
         assert any("DJI_0072.JPG: too blurred" in note for note in inspection.notes)
+    assert (scores["f1_5mm"] >= 0.85, scores["false_cracks"] <= 1, scores["width_mae_px"] <= 0.25) == (True,) * 3
+    assert 0.9 <= scores["width_within_1.96_sigma"] <= 0.99
     assert scores["mesh_accuracy_mm"] <= 2
     assert scores["mesh_completeness_5mm"] >= 0.95
     assert findings(tmp_path / "model.ifc") == []
@@ -38,6 +40,7 @@ def test_a_church_front_with_no_exif(shared, tmp_path):
     inspection = twin_plugin.inspect(photos / "images", out=tmp_path)
     cameras = score(shared, "camera_error.py", tmp_path / "sparse", photos / "gt_dense_cameras")
     assert (cameras["registered"], inspection.frame.kind) == (8, "unscaled")
+    assert len(inspection.cracks) <= 5
     assert cameras["mean_mm"] <= 10
     assert score(shared, "surface_error.py", tmp_path)["within_20mm"] >= 0.93
 
