@@ -40,7 +40,9 @@ def label_of(crack: Crack) -> str:
     words = [crack.id + ("" if crack.confirmed else "?")]
     if crack.max_width_mm is not None and crack.is_found:
         words.append(f"{crack.max_width_mm:.{1 if crack.max_width_mm < 10 else 0}f} mm")
-    return " ".join(words + [(crack.change or "").replace("_", " ")] * (crack.change not in (None, "unchanged")))
+    if crack.change and crack.change != "unchanged":  # in brackets, or the width would read as a difference
+        words.append(f"({crack.change.replace('_', ' ')})")
+    return " ".join(words)
 
 
 def outlines_3d(inspection: Inspection, name: str, camera: Camera, skin: "Skin") -> list[Outline]:

@@ -37,7 +37,7 @@ def notes_on_change(visit: Visit, back: Return) -> Iterator[str]:
     folder, before = back.earlier.folder, back.earlier.inspection
     yield from back.notes
     if not back.earlier.has_revisit:
-        yield f"{folder} has no revisit.npz to say what its photos showed, so no crack is called new or longer."
+        yield f"{folder} has no revisit.npz to say what its photos showed, so nothing is called new or longer."
     if "unscaled" in (before.frame.kind, visit.frame.kind):
         yield f"{folder} has no scale, so no widths were compared, and no crack is called gone."
     if before.date > visit.date:

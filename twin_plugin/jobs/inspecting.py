@@ -58,14 +58,9 @@ class Judging:
         if self.grading:
             rows, remedy = read_rows(self.grading), "Correct the row, or remove it." if owner else "Add it with --ifc."
         else:
-            where, kept = (
-                f"The --grading of {earlier and earlier.folder}",
-                before.rules if owner or not self.standard else [],
-            )
-            rows, remedy = (
-                [(where, *rule) for rule in kept],
-                "Give --grading anew." if owner else "Add --ifc, or --standard.",
-            )
+            kept = before.rules if owner or not self.standard else []
+            rows = [(f"The --grading of {self.previous}", *rule) for rule in kept]
+            remedy = "Give --grading anew." if owner else "Add --ifc, or --standard."
         return Brief(grading_of(self.standard or before.standard, rows, owner, remedy), self.aim_mm, self.temperature_c)
 
 
