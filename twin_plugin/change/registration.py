@@ -11,7 +11,7 @@ from schemas.arrays import Array, affine, scale_of, transformed, unit
 from schemas.frame import Frame
 from schemas.geodesy import reproject
 from twin_plugin.coverage.mapping import CoverageMap
-from twin_plugin.cracks.lines import Line, Measured, all_points
+from twin_plugin.cracks.lines import Line, Measured, all_points, by_line
 
 SAME_SCALE = 0.005  # less is not worth altering figures that were signed
 NEIGHBOURS, BEND_REACH_PX = 7, 400
@@ -43,8 +43,8 @@ class Registration:
     def cracks(self, cracks: list[Measured], pixel: float) -> list[Measured]:
         """Widths go with the scale, so that its error is no change. `pixel` stands in where a line has none."""
         scale, lines = scale_of(self.matrix), [line for crack in cracks for line in crack.lines]
-        points, scale = self.points(all_points(cracks)), 1 if abs(scale - 1) < SAME_SCALE else scale
-        parts = iter(np.split(points, np.cumsum([len(line.points) for line in lines], dtype=int)))
+        scale = 1 if abs(scale - 1) < SAME_SCALE else scale
+        parts = iter(by_line(lines, self.points(all_points(cracks))))
 
         def moved(line: Line) -> Line:
             sizes = scale * line.width, scale * line.width_sigma, scale * line.width_below

@@ -78,9 +78,8 @@ def judgement_lines(inspection: Inspection) -> Iterator[str]:
     if area_m2 := sum(own.area_m2 or 0 for own in parts):
         share = sum(own.share_inspected * (own.area_m2 or 0) for own in parts) / area_m2
         unseen = sum(not own.share_inspected for own in parts)
-        yield f"Inspected {share:.0%} of the model's open faces" + f"; {counted(unseen, 'element')} not at all" * bool(
-            unseen
-        )
+        not_at_all = f"; {counted(unseen, 'element')} not at all" if unseen else ""
+        yield f"Inspected {share:.0%} of the model's open faces{not_at_all}"
     if (mesh := inspection.coverage) and mesh.finest_width_mm:
         yield (
             f"Finest    cracks from {mesh.typical_finest_width_mm:.3g} mm would be found on half of what was seen, "

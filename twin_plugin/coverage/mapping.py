@@ -12,7 +12,7 @@ from schemas.arrays import Array, cells_of, dot, unit
 from schemas.runner import Runner
 from twin_plugin.cracks.sightings import GRAZING_COSINE, Shot
 from twin_plugin.cracks.viewing import Blocks, Skin
-from twin_plugin.cracks.votes import BORDER_PX, JUDGING_COSINE
+from twin_plugin.cracks.votes import JUDGING_COSINE, is_well_inside
 
 CELL_PX = 40
 CUBE_SHARE, REACH_SHARE = 0.6, 0.85  # of the distance between a photo's cells: they are thinned, and leave no gaps
@@ -32,6 +32,9 @@ class Sight:
     @property
     def seen(self) -> Array:
         return np.isfinite(self.finest)
+
+    def only(self, kept: Array) -> "Sight":
+        return Sight(self.finest[kept], self.pixel[kept], self.views[kept], self.shot[kept])
 
 
 @dataclass(frozen=True)
@@ -80,11 +83,16 @@ def grid_of(skin: Skin, shot: Shot) -> Array:
     return np.column_stack([hits.points, hits.normals, step])[np.isfinite(step) & (cosine > GRAZING_COSINE)]
 
 
+def facings(normals: Array) -> Array:
+    """(n,) numbers that are equal for faces that are turned about the same way."""
+    return cells_of(normals + 0.6, 1.2)
+
+
 def thinned(grid: Array) -> Array:
     """The row nearest to the middle of each cube, for each size of cube and each way that a face is turned."""
     level = np.round(np.log2(CUBE_SHARE * grid[:, 6]))
     scaled = grid[:, :3] / 2 ** level[:, None]
-    keys = np.array([cells_of(scaled, 1), cells_of(grid[:, 3:6] + 0.6, 1.2), level.astype(int)])
+    keys = np.array([cells_of(scaled, 1), facings(grid[:, 3:6]), level.astype(int)])
     order = np.lexsort((np.linalg.norm(scaled % 1 - 0.5, axis=1), *keys))
     return grid[order[np.r_[True, np.diff(keys[:, order]).any(axis=0)]]]
 
@@ -97,7 +105,7 @@ def view_of(skin: Skin, blocks: Blocks, finest_px: Callable[[str], Array], shot:
     cosine = dot(blocks.normals[index], unit(camera.centre - points))
     pixel = camera.local(points)[:, 2] / camera.focal_px / np.maximum(cosine, JUDGING_COSINE)
     finest = pixel * at_points(finest_px(shot.name), camera.size_px, points_px)
-    shown = (cosine > JUDGING_COSINE) & (np.minimum(points_px, camera.size_px - points_px) > BORDER_PX).all(axis=1)
+    shown = (cosine > JUDGING_COSINE) & is_well_inside(camera, points_px)
     shown &= np.isfinite(finest) & skin.in_sight(camera, points)
     return index[shown], pixel[shown], finest[shown]
 

@@ -76,8 +76,8 @@ def model_patches(model: LocalModel, skin: Skin, pixel_m: float, coverage: Cover
     is_built = (built.distance < 2 * reach_m) & (dot(built.normals, normals) > FACING_COSINE)
     is_built &= is_clear([model.caster], starts, normals, COVERED_M)
     # A normal of zero faces no cell.
-    places = np.where(is_built[:, None], built.points, points), normals * is_built[:, None]
-    rest = np.flatnonzero(~coverage.at(*places).seen)
+    sight = coverage.at(np.where(is_built[:, None], built.points, points), normals * is_built[:, None])
+    rest = np.flatnonzero(~sight.seen)
 
     def is_open(index: Array, directions: Array) -> Array:
         own = starts[rest[index]]
@@ -90,4 +90,4 @@ def model_patches(model: LocalModel, skin: Skin, pixel_m: float, coverage: Cover
     kept = np.ones(len(points), bool)
     kept[rest] = lines_of_sight(normals[rest], is_open)[1]
     element = geometry.host_of[both_sides[triangles[kept]]]
-    return Patches(points[kept], normals[kept], areas[kept], element, coverage.at(places[0][kept], places[1][kept]))
+    return Patches(points[kept], normals[kept], areas[kept], element, sight.only(kept))

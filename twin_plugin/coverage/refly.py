@@ -10,6 +10,7 @@ from reconstruction.raycasting import Raycaster
 from schemas.arrays import Array, cells_of, groups_of, unit
 from schemas.assessment import Place
 from schemas.inspection import Crack
+from twin_plugin.coverage.mapping import facings
 from twin_plugin.coverage.patches import Patches
 from twin_plugin.coverage.standpoints import is_clear, lines_of_sight
 from twin_plugin.model.hosts import REACH_M
@@ -77,7 +78,7 @@ def wanted_areas(patches: Patches, aims_m: Array, guids: Sequence[str], usual: U
     distance_m = usual.focal_px * float(np.median(pixel_m)) if len(lacking) else 0
     side_m = max(PLACE_M, PLACE_DISTANCES * distance_m, PLACE_PX * usual.pixel_m)
     boxes = cut_evenly(points, patches.element[lacking], side_m)
-    for group in groups_of(boxes, cells_of(normals + 0.6, 1.2), seen, patches.element[lacking]):
+    for group in groups_of(boxes, facings(normals), seen, patches.element[lacking]):
         area_m2, element = float(patches.areas[lacking[group]].sum()), patches.element[lacking[group[0]]]
         if len(group) >= FEWEST_PATCHES and area_m2 > (SMALLEST_PX * usual.pixel_m) ** 2:
             middle = points[group[np.linalg.norm(points[group] - points[group].mean(axis=0), axis=1).argmin()]]

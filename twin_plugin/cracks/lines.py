@@ -75,6 +75,11 @@ def joined(lines: Iterable[Line], name: str) -> Array:
     return np.concatenate([getattr(line, name) for line in lines])
 
 
+def by_line(lines: Sequence[Line], values: Array) -> list[Array]:
+    """Values for all the lines' points, cut up again."""
+    return np.split(values, np.cumsum([len(line.points) for line in lines[:-1]], dtype=int))
+
+
 @dataclass(frozen=True)
 class Extent:
     """The figures of a crack, or of a part of it."""
@@ -121,12 +126,9 @@ class Measured:
     def width_below(self) -> float | None:
         return None if self.widest else self.extent.bound
 
-    def by_line(self, values: Array) -> list[Array]:
-        """Values for all its points, cut up by line."""
-        return np.split(values, np.cumsum([len(line.points) for line in self.lines[:-1]], dtype=int))
-
     def runs(self, flags: Array, more: int = 0) -> list[Line]:
-        return [run for line, own in zip(self.lines, self.by_line(flags), strict=True) for run in line.runs(own, more)]
+        pairs = zip(self.lines, by_line(self.lines, flags), strict=True)
+        return [run for line, own in pairs for run in line.runs(own, more)]
 
 
 def all_points(cracks: Iterable[Measured]) -> Array:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from schemas.arrays import Array, dot, unit
+from schemas.camera import Camera
 from schemas.runner import Runner
 from twin_plugin.cracks.sightings import Shot, Sightings, pixel_across
 from twin_plugin.cracks.viewing import Blocks, Skin
@@ -50,6 +51,10 @@ class Accepted:
     finest_pixel: Array  # of those that saw it
 
 
+def is_well_inside(camera: Camera, points_px: Array) -> Array:
+    return (np.minimum(points_px, camera.size_px - points_px) > BORDER_PX).all(axis=1)
+
+
 def ballot_of(skin: Skin, seen: Sightings, blocks: Blocks, eyes: Array, numbered: tuple[int, Shot]) -> Ballot:
     number, shot = numbered
     camera = shot.camera
@@ -68,9 +73,8 @@ def ballot_of(skin: Skin, seen: Sightings, blocks: Blocks, eyes: Array, numbered
     pull -= dot(pull, along)[:, None] * along
     pixel = np.where(confirms, seen.pixel[match], pixel)
 
-    inside = (np.minimum(points_px, camera.size_px - points_px) > BORDER_PX).all(axis=1)
     resolves = (pixel < COARSER_AT_MOST * seen.pixel[index]) | (seen.width[index] > PLAIN_WIDTH_PX * pixel)
-    judges = shot.sharp & inside & resolves & (dot(normals, to_eye) > JUDGING_COSINE)
+    judges = shot.sharp & is_well_inside(camera, points_px) & resolves & (dot(normals, to_eye) > JUDGING_COSINE)
     finders_plane = unit(np.cross(along, eyes[seen.shot[index]] - points))
     return Ballot(
         index, confirms, judges & ~confirms, is_busy, np.abs(dot(finders_plane, to_eye)) > PARALLAX_SINE, pixel, pull

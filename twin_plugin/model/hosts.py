@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from schemas.arrays import Array, dot
-from twin_plugin.cracks.lines import Line, joined
+from twin_plugin.cracks.lines import Line, by_line, joined
 from twin_plugin.model.geometry import LocalModel
 
 REACH_M = 0.10  # what was built differs from the design by up to this, as where a girder is cambered
@@ -46,6 +46,5 @@ def find_hosts(model: LocalModel, lines: Sequence[Line], slack_m: float) -> Host
         return NO_HOST
     ranked = sorted(zip(lengths_m[indices >= 0], indices[indices >= 0].tolist(), strict=True), reverse=True)
     least_m = min(LESSER_HOST_SHARE * lengths_m.sum(), LESSER_HOST_M, ranked[0][0])
-    stops = np.cumsum([len(line.points) for line in lines[:-1]], dtype=int)
     hosts = [index for length_m, index in ranked if length_m >= least_m]
-    return Hosting(hosts, np.split(under, stops), np.split(offsets_m, stops))
+    return Hosting(hosts, by_line(lines, under), by_line(lines, offsets_m))
