@@ -11,7 +11,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 demo: install
 	$(BIN)/cracktwin demo
 
-test: install
+test: install tests/web_ifc/node_modules
 	$(BIN)/pytest
 
 lint: install
@@ -28,6 +28,11 @@ install: $(VENV)/installed
 $(VENV)/installed: pyproject.toml constraints.txt | system
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# A second IFC reader, for the tests.
+tests/web_ifc/node_modules: tests/web_ifc/package-lock.json | install
+	PATH="$(abspath $(BIN)):$$PATH" npm ci --prefix tests/web_ifc --no-audit --no-fund
 	touch $@
 
 system:

@@ -43,6 +43,8 @@ class Observation(Record):
     max_width_sigma_mm: float | None = None
     width_below_mm: float | None = None
     temperature_c: float | None = None
+    flight: str | None = None
+    """A fingerprint of its photos."""
 
 
 class Coverage(Record):

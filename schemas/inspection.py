@@ -110,9 +110,12 @@ class Host(Record):
 
 
 class ModelFit(Record):
-    placed_by: Literal["map_conversion", "control", "previous"]
-    moved_m: float
-    """How far the fit to the model's surfaces moved the reconstruction."""
+    placed_by: Literal["map_conversion", "control", "previous", "surfaces", "element", "candidate", "pairs"]
+    """`surfaces`: by searching the whole model. The last three are the options of those names."""
+    moved_m: float | None
+    """How far the fit to the model's surfaces moved the reconstruction. Null where nothing stated a place."""
+    sigma_m: float | None = None
+    """How far it may still lie from its true place in the model."""
     rms_m: float
     """The distance between the surfaces, over the part that is on the model."""
     share_on_model: float

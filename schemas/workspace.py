@@ -48,6 +48,23 @@ class Workspace:
         return self.root / "model.ifc"
 
     @property
+    def cracks_model(self) -> Path:
+        return self.root / "cracks.ifc"
+
+    @property
+    def specification(self) -> Path:
+        return self.root / "cracks.ids"
+
+    @property
+    def topics(self) -> Path:
+        return self.root / "cracks.bcf"
+
+    @property
+    def candidates(self) -> Path:
+        """Only while a run waits for a choice of its place in the model."""
+        return self.root / "candidates"
+
+    @property
     def schedule(self) -> Path:
         return self.root / "cracks.csv"
 
@@ -146,7 +163,8 @@ class Workspace:
     def outputs(self) -> tuple[Path, ...]:
         files = (self.record, self.model, self.schedule, self.detections, self.reconstruction, self.cloud, self.mesh)
         judged = (self.elements, self.refly, self.refly_map, self.coverage, self.revisit)
-        return (*files, *judged, self.laz, self.sparse, self.masks, self.overlays, self.work)
+        for_bim = (self.cracks_model, self.specification, self.topics, self.candidates)
+        return (*files, *judged, *for_bim, self.laz, self.sparse, self.masks, self.overlays, self.work)
 
     def mask(self, photo_name: str) -> Path:
         return self.masks / f"{photo_name}.png"

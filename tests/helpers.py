@@ -44,9 +44,9 @@ def camera_at(centre, target, orientation=1, distortion=(-0.08, 0.02, 0.001, -0.
     return Camera((1600, 1200), orientation, matrix, np.pad(distortion, (0, 4)), rotation, np.array(centre, float))
 
 
-def findings(path):
+def findings(path, express_rules=True):
     log = ifcopenshell.validate.json_logger()
-    ifcopenshell.validate.validate(ifcopenshell.open(path), log, express_rules=True)
+    ifcopenshell.validate.validate(ifcopenshell.open(path), log, express_rules=express_rules)
     return [f"{entry.get('instance')}: {entry['message']}" for entry in log.statements]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -24,7 +25,7 @@ from reconstruction.raycasting import Raycaster
 from schemas.arrays import transformed
 from schemas.publishing import inspection_schema
 from tests.helpers import COMMAND, cracktwin, dense_points, findings, keeps_every_line, precision_and_recall
-from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL
+from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
 from twin_plugin.demo_flight.rendering import scene_mesh
 
 SCHEMA = Path(__file__).parents[1] / "docs/inspection.schema.json"
@@ -114,13 +115,40 @@ def test_without_a_model_a_georeferenced_one_is_made(demo, again, truth):
     model = ifcopenshell.open(again / "model.ifc")
     assert (inspection.frame.kind, inspection.frame.crs, model.by_type("IfcProjectedCRS")[0].Name) == ("map", CRS, CRS)
     assert findings(again / "model.ifc") == []
-    assert max(len(faces.CoordIndex) for faces in model.by_type("IfcTriangulatedFaceSet")) > 50_000
+    assert sum(len(faces.CoordIndex) for faces in model.by_type("IfcTriangulatedFaceSet")) > 50_000
+    assert {model.by_guid(crack.host_guids[0]).Name[:9] for crack in inspection.cracks} == {"Wall face"}
+    assert 3 <= sum(element.cracks > 0 for element in inspection.elements) <= 8
+    assert [ground.Name for ground in model.by_type("IfcGeographicElement")] == ["Ground"]
     true_on_map = KDTree(transformed(MAP_FROM_MODEL, dense_points(truth["cracks"])))
     for crack in inspection.cracks:
         local = ifcopenshell.util.placement.get_local_placement(model.by_guid(crack.ifc_guid).ObjectPlacement)[:3, 3]
         on_map = ifcopenshell.util.geolocation.auto_xyz2enh(model, *local)
         assert on_map == pytest.approx(crack.branches[0].points_m[0], abs=0.002)
         assert true_on_map.query(on_map)[0] < 0.1
+
+
+def test_a_pier_that_is_alike_from_both_sides_waits_for_a_choice(demo, again):
+    plain, before = again.with_name("plain.ifc"), (again / "inspection.json").read_bytes()
+    plain.write_bytes(re.sub(rb"#\d+=IFC(MAPCONVERSION|PROJECTEDCRS).*\n", b"", design_ifc()))
+    arguments = ("inspect", demo / "flight/photos", "--ifc", plain, "--out", again)
+    asked = cracktwin(*arguments)
+    assert (asked.returncode, asked.stdout, (again / "inspection.json").read_bytes()) == (3, "", before)
+    assert all(words in asked.stderr for words in ("more than one place", "--candidate 2", "--element", "--pair"))
+    assert sorted(path.name for path in (again / "candidates").iterdir()) == ["1.png", "2.png", "surface.ply"]
+    scores = []
+    for number in (1, 2):
+        inspection = twin_plugin.inspect(demo / "flight/photos", ifc=plain, candidate=number, out=again)
+        scores.append(min(precision_and_recall(again, demo / "flight/truth.json", 0.01)))
+    assert (min(scores) < 0.3, max(scores) > 0.93, inspection.model_fit.placed_by) == (True, True, "candidate")
+    assert not (again / "candidates").exists()
+
+
+def test_last_years_model_alone_carries_the_cracks_on(demo, again):
+    shutil.copy(demo / "model.ifc", held := again.with_name("held.ifc"))
+    inspection, before = twin_plugin.inspect(demo / "flight/photos", ifc=held, out=again), twin_plugin.load(demo)
+    assert [(c.ifc_guid, c.change) for c in inspection.cracks] == [(c.ifc_guid, "unchanged") for c in before.cracks]
+    assert len(ifcopenshell.open(again / "model.ifc").by_type("IfcElement")) == 3 + len(before.cracks)
+    assert keeps_every_line((demo / "flight/model.ifc").read_bytes(), (again / "model.ifc").read_bytes())
 
 
 def test_turned_photos_with_no_metadata_give_cracks_without_millimetres(demo, tmp_path):
@@ -152,6 +180,7 @@ def test_turned_photos_with_no_metadata_give_cracks_without_millimetres(demo, tm
 def test_a_repeat_inspection_reaches_every_deliverable_and_leaves_the_earlier_alone(demo, again):
     earlier, record = again.with_name("earlier"), json.loads((demo / "inspection.json").read_text())
     widened, moved = record["cracks"][:2]
+    widened["history"][0]["flight"] = "another"
     for branch in widened["branches"]:
         branch["width_mm"] = [width and width / 3 for width in branch["width_mm"]]
     phantom = {"id": "C-0020", "ifc_guid": "0" * 22, "branches": [dict(moved["branches"][0])]}

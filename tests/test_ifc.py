@@ -16,33 +16,28 @@ import ifcopenshell.geom
 import ifcopenshell.util.element
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from schemas.arrays import transformed
 from schemas.errors import InputError
 from schemas.frame import Frame
 from schemas.geodesy import reproject
 from schemas.inspection import Branch, Crack, Host, Inspection
+from schemas.workspace import Workspace
 from tests.helpers import findings, keeps_every_line
 from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
 from twin_plugin.demo_flight.structure import BOXES
-from twin_plugin.exporters.ifc.additions import guid_of
+from twin_plugin.exporters.ifc.additions import Additions, guid_of
 from twin_plugin.exporters.ifc.writing import owners_file_with_cracks
 from twin_plugin.exporters.tables import schedule_csv
-from twin_plugin.model import reading
+from twin_plugin.model import caching, reading
 from twin_plugin.model.geometry import tessellate
 from twin_plugin.model.georeference import georeference_of
 from twin_plugin.model.reading import parse, read_ifc
+from twin_plugin.model.step import highest_number, with_statements
 
 STRUCTURE = uuid.UUID(int=1)
-REAL_MODELS = [
-    *("allplan-architectural.ifc", "archicad-schependomlaan-walls.ifczip", "georeferenced-bridge-deck.ifc"),
-    *(
-        "pgsuper-girder-bridge.ifc",
-        "revit-wall-column-feet.ifc",
-        "sketchup-infra-bridge.ifc",
-        "tekla-concrete-bridge.ifc",
-    ),
-]
 
 
 def wall_ifc(schema, unit):
@@ -58,7 +53,9 @@ def wall_ifc(schema, unit):
         else api.unit.add_si_unit(model, "LENGTHUNIT", unit)
     )
     api.unit.assign_unit(model, [length])
-    shape = api.geometry.add_wall_representation(model, api.context.add_context(model, "Model"), length=3, height=2)
+    whole = api.context.add_context(model, "Model")
+    body = api.context.add_context(model, "Model", "Body", "MODEL_VIEW", parent=whole)
+    shape = api.geometry.add_wall_representation(model, body, length=3, height=2)
     api.geometry.assign_representation(model, wall, shape)
     api.geometry.edit_object_placement(model, wall)
     api.aggregate.assign_object(model, [site], project)
@@ -141,16 +138,35 @@ def test_cracks_in_each_schema_and_unit(tmp_path, schema, unit, proxies):
         assert crack in wall.ReferencedBy[0].RelatedObjects
         assert ifcopenshell.util.element.get_container(crack) == ifcopenshell.util.element.get_container(wall)
     assert not wall.IsDecomposedBy
-    with pytest.raises(InputError, match="already holds"):
-        read_ifc(tmp_path / "after.ifc")
+    assert [host.guid for host in tessellate(read_ifc(tmp_path / "after.ifc"), 1).hosts] == [wall.GlobalId]
 
 
-@pytest.mark.parametrize("name", REAL_MODELS)
-def test_real_models_come_back_whole(shared, tmp_path, capfd, name):
-    add_cracks(tmp_path, shared / "data/ifc" / name)
-    capfd.readouterr()
-    tessellate(read_ifc(shared / "data/ifc" / name), 2)
+def test_tessellating_prints_nothing_and_is_done_once(shared, tmp_path, capfd, monkeypatch):
+    source = read_ifc(shared / "data/ifc/pgsuper-girder-bridge.ifc")
+    first = caching.geometry_of(source, Workspace(tmp_path / "a"), None, 2)
     assert capfd.readouterr() == ("", "")
+    monkeypatch.delattr(caching, "tessellate")
+    for folder in "ab":
+        again = caching.geometry_of(source, Workspace(tmp_path / folder), Workspace(tmp_path / "a"), 2)
+        assert (again.hosts, again.vertices_m.tolist()) == (first.hosts, first.vertices_m.tolist())
+
+
+@given(st.text(max_size=30))
+def test_any_text_stays_text(text):
+    new = Additions(parse(Path("pier.ifc"), design_ifc()), STRUCTURE)
+    number = int(new.add("IfcOrganization", Name=text.replace("\0", ""))[1:])
+    assert parse(Path("pier.ifc"), new.spliced()).parsed.by_id(number).Name == text.replace("\0", "")
+
+
+@given(st.lists(st.integers(1, 999_999_999), min_size=1), st.integers(1, 999_999_999))
+def test_the_highest_number_is_found(numbers, known):
+    for form in ("#{} =X('#9999999999');", "#1=X((#{},#1));"):
+        assert highest_number("".join(map(form.format, numbers)).encode(), known) == max(known, *numbers)
+
+
+def test_statements_are_told_from_strings_and_comments():
+    content = b"#1=A('it''s; #2=B();');\r\n/* ; #2=B(); */ #2 = B(\n'/*');#3=C(1/2);\n#4=D();"
+    assert with_statements(content, {2: b"#2=E();", 3: b""}) == content.split(b"#2 =")[0] + b"#2=E();#4=D();"
 
 
 def test_what_the_parser_would_lose_is_kept():

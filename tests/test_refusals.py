@@ -54,13 +54,12 @@ def test_cuda_without_a_gpu(tmp_path, photos):
     assert not (tmp_path / "out").exists()
 
 
-def test_photos_that_could_never_be_placed_in_the_model(tmp_path, photos, demo):
-    (tmp_path / "here.ifc").write_bytes(design_ifc())
-    (tmp_path / "elsewhere.ifc").write_bytes(design_ifc().replace(b"512340.", b"542340."))
-    with pytest.raises(twin_plugin.InputError, match="no GPS positions"):
-        twin_plugin.inspect(photos, ifc=tmp_path / "here.ifc", out=tmp_path / "out")
-    with pytest.raises(twin_plugin.InputError, match=r"30\.0 km from .*elsewhere\.ifc"):
-        twin_plugin.inspect(demo / "flight/photos", ifc=tmp_path / "elsewhere.ifc", out=tmp_path / "out")
+def test_a_choice_of_place_that_cannot_be_meant(tmp_path, photos):
+    (tmp_path / "pier.ifc").write_bytes(design_ifc())
+    with pytest.raises(twin_plugin.InputError, match="Add it with --ifc"):
+        twin_plugin.inspect(photos, candidate=1, out=tmp_path / "out")
+    with pytest.raises(twin_plugin.InputError, match=r"--element Deck: .*pier\.ifc has no element"):
+        twin_plugin.inspect(photos, ifc=tmp_path / "pier.ifc", element="Deck", out=tmp_path / "out")
     assert not (tmp_path / "out/masks").exists()
 
 

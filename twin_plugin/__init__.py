@@ -1,7 +1,18 @@
 """CrackTwin: drone photos in, cracks in the owner's IFC model out."""
 
-from schemas.errors import InputError
+from schemas.errors import ChoiceNeeded, InputError
 from schemas.inspection import Inspection
 from twin_plugin.api import demo, detect, evaluate, inspect, load, reconstruct, train
 
-__all__ = ["InputError", "Inspection", "demo", "detect", "evaluate", "inspect", "load", "reconstruct", "train"]
+__all__ = [
+    "ChoiceNeeded",
+    "InputError",
+    "Inspection",
+    "demo",
+    "detect",
+    "evaluate",
+    "inspect",
+    "load",
+    "reconstruct",
+    "train",
+]

@@ -1,7 +1,7 @@
 """The Python API. Options are those of the command line, nothing is printed, and bad input raises `InputError`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -54,6 +54,9 @@ def inspect(
     control: PathLike | None = None,
     cameras: PathLike | None = None,
     mesh: PathLike | None = None,
+    candidate: int | None = None,
+    element: str | None = None,
+    pair: Iterable[str | Sequence[Sequence[float]]] = (),
     previous: PathLike | None = None,
     standard: str | None = None,
     grading: PathLike | None = None,
@@ -66,11 +69,22 @@ def inspect(
 ) -> Inspection:
     """Find the cracks in overlapping photos, place them in 3D, and write every deliverable to `out`."""
     with system_libraries():
+        from twin_plugin.alignment.settling import Settling
         from twin_plugin.jobs import inspecting, reconstructing
     workspace, files = Workspace(Path(out)), reconstructing.SideFiles(*map(optional, (control, cameras, mesh)))
     judging = inspecting.Judging(optional(previous), standard, optional(grading), aim_mm, temperature)
+    settling = Settling(candidate, element, [pair] if isinstance(pair, str) else list(pair))
     return inspecting.inspect(
-        paths_of(photos), workspace, optional(ifc), files, judging, os.fspath(model), device, ifc_proxies, progress
+        paths_of(photos),
+        workspace,
+        optional(ifc),
+        files,
+        settling,
+        judging,
+        os.fspath(model),
+        device,
+        ifc_proxies,
+        progress,
     )
 
 

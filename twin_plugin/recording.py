@@ -2,7 +2,7 @@
 
 import datetime
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -27,6 +27,10 @@ def structure_id_of(identity: str) -> uuid.UUID:
     return uuid.uuid5(NAMESPACE, identity)
 
 
+def flight_key(photos: Iterable[Photo]) -> str:
+    return key_of(sorted(photo.digest for photo in photos))
+
+
 @dataclass(frozen=True)
 class Visit:
     """A structure is known by its IFC project or else by its first photos, and a crack by the flight that found it."""
@@ -47,7 +51,7 @@ class Visit:
         frame: Frame,
         earlier: Inspection | None,
     ) -> "Visit":
-        flight = key_of(sorted(photo.digest for photo in photos))
+        flight = flight_key(photos)
         date = max((photo.taken.date() for photo in photos if photo.taken), default=datetime.date.today())
         structure_id = earlier.structure_id if earlier else structure_id_of(project_guid or flight)
         return cls(structure_id, flight, date, temperature_c, frame, earlier)
@@ -96,9 +100,15 @@ def past_of(crack: Crack, earlier: Inspection) -> list[Observation]:
 def crack_of(name: str, followed: Followed, assessed: Assessed, guids: Sequence[str], visit: Visit) -> Crack:
     measured, hosting, frame, forebears = followed.measured, assessed.hosting, visit.frame, followed.forebears
     figures, widening = figures_of(measured, frame), followed.widening
-    offsets_m = hosting.offsets_m if hosting.hosts else [None] * len(measured.lines)
+    has_offsets = bool(hosting.hosts) and frame.kind != "unscaled"
+    offsets_m = hosting.offsets_m if has_offsets else [None] * len(measured.lines)
     by_mm, sigma_mm = millimetres([widening.by, widening.sigma] if widening else [None, None], frame)
     observed = {} if followed.change in GONE else figures
+    history = past_of(forebears[0], visit.earlier) if forebears and visit.earlier else []
+    now = Observation(
+        date=visit.date, change=followed.change, temperature_c=visit.temperature_c, flight=visit.flight, **observed
+    )
+    is_repeat = bool(history) and (history[-1].flight, history[-1].change in GONE) == (now.flight, now.change in GONE)
     return Crack(
         id=name,
         ifc_guid=forebears[0].ifc_guid if forebears else guid_of(visit.structure_id, f"{visit.flight} {name}"),
@@ -108,7 +118,7 @@ def crack_of(name: str, followed: Followed, assessed: Assessed, guids: Sequence[
         confidence=round(measured.confidence, 2),
         confirmed=measured.confirmed,
         photos=measured.photos,
-        host_offset_m=round(float(np.nanmedian(np.concatenate(hosting.offsets_m))), 4) if hosting.hosts else None,
+        host_offset_m=round(float(np.nanmedian(np.concatenate(hosting.offsets_m))), 4) if has_offsets else None,
         direction=assessed.direction,
         density_m_per_m2=to_scale(assessed.density, frame),
         spacing_m=to_scale(assessed.spacing, frame),
@@ -119,10 +129,7 @@ def crack_of(name: str, followed: Followed, assessed: Assessed, guids: Sequence[
         new_length_m=to_scale(followed.new_length, frame),
         lost_length_m=to_scale(followed.lost_length, frame),
         merged_ids=sorted({other for crack in forebears for other in (crack.id, *crack.merged_ids)} - {name}),
-        history=[
-            *(past_of(forebears[0], visit.earlier) if forebears and visit.earlier else ()),
-            Observation(date=visit.date, change=followed.change, temperature_c=visit.temperature_c, **observed),
-        ],
+        history=history if is_repeat else [*history, now],
     )
 
 

@@ -29,7 +29,6 @@ class Placement:
     survey: Survey
     frame_from_solver: Array  # (4, 4), to whole coordinates
     turn_sigma_rad: float
-    pivot: Array  # (3,) in the solver's frame: the middle of the cameras, round which errors of turn and scale act
 
 
 def photo_uses(flight: Flight, whole: Whole) -> list[PhotoUse]:
@@ -89,7 +88,7 @@ def framed(
     )
     advice = list(advice_on(flight, solution, frame, camera_fit, given is not None))
     survey = Survey(frame=frame, photos=photo_uses(flight, whole), camera_fit=camera_fit, notes=notes, advice=advice)
-    return Placement(solution, survey, framing.matrix, framing.turn_sigma_rad, solution.centres.mean(axis=0))
+    return Placement(solution, survey, framing.matrix, framing.turn_sigma_rad)
 
 
 def solve_flight(

@@ -17,11 +17,17 @@ from twin_plugin.cracks.lines import Line, Measured
 class Earlier:
     """All is less the origin of its own frame."""
 
-    folder: Path
+    folder: Path  # or the model that holds it
     inspection: Inspection
     cracks: list[Measured]
     left: Revisit
     has_revisit: bool
+    is_held: bool = False  # by the owner's model, and so in its coordinates
+
+    @classmethod
+    def of(cls, folder: Path, inspection: Inspection, left: Revisit | None, *, is_held: bool = False) -> "Earlier":
+        cracks = [measured_of(crack, inspection) for crack in inspection.cracks]
+        return cls(folder, inspection, cracks, left or Revisit.empty(), left is not None, is_held)
 
 
 def line_of(branch: Branch, crack: Crack, inspection: Inspection) -> Line:
@@ -54,7 +60,6 @@ def read_earlier(path: Path, out: Workspace) -> Earlier:
             f"{path} is both --previous and --out, and the earlier inspection would be lost. Choose a new --out."
         )
     inspection = read_inspection(path if path.is_file() else folder.record)
-    left = read_revisit(folder.revisit, inspection) if (is_whole := folder.revisit.exists()) else Revisit.empty()
-    return Earlier(
-        folder.root, inspection, [measured_of(crack, inspection) for crack in inspection.cracks], left, is_whole
+    return Earlier.of(
+        folder.root, inspection, read_revisit(folder.revisit, inspection) if folder.revisit.exists() else None
     )

@@ -11,10 +11,11 @@ from reconstruction.placement.stage import Placement
 from schemas.arrays import Array, affine, scale_of, transformed
 from schemas.errors import InputError
 from schemas.frame import CameraFit, Frame
+from schemas.inspection import ModelFit
+from twin_plugin.alignment.guess import PRECISE_M
 from twin_plugin.change.earlier import Earlier
 from twin_plugin.change.registration import Registration, by_frame, by_texture, stated_motion
 from twin_plugin.cracks.lines import Measured, all_points
-from twin_plugin.model.alignment import PRECISE_M
 from twin_plugin.model.owner import Owner
 from twin_plugin.recording import structure_id_of
 
@@ -38,9 +39,8 @@ class Return:
         if before.frame.kind != "model" or self.owner is None:
             return False
         guid = self.owner.source.project.GlobalId
-        return before.structure_id == structure_id_of(guid) or bool(
-            before.model_fit and before.model_fit.project_guid == guid
-        )
+        is_fitted = before.model_fit is not None and before.model_fit.project_guid == guid
+        return self.earlier.is_held or is_fitted or before.structure_id == structure_id_of(guid)
 
     def recognise(self, landmarks: Landmarks) -> tuple[Array, Array] | None:
         return recognised(self.earlier.left.landmarks, landmarks)
@@ -75,11 +75,12 @@ class Return:
         lent, reach = self.lent(pairs), np.linalg.norm(placement.solution.centres - pairs[1].mean(axis=0), axis=1).max()
         return lent if self.should_lend(placement.survey.frame, lent, reach * scale_of(lent.matrix)) else None
 
-    def frames_error_m(self, frame: Frame, fit: CameraFit) -> float | None:
+    def frames_error_m(self, frame: Frame, fit: CameraFit, model_fit: ModelFit | None) -> float | None:
         """How well the two frames agree, if they are the same and precise."""
         before = self.earlier.inspection
         if self.is_in_this_model and frame.kind == "model":
-            return MODEL_ERROR_M
+            is_loose = any((own.sigma_m or 0) > PRECISE_M for own in (before.model_fit, model_fit) if own)
+            return None if is_loose else MODEL_ERROR_M
         sigmas_m = np.array([own and own.placement_sigma_m for own in (before.camera_fit, fit)], float)
         if before.frame.kind == frame.kind == "map" and sigmas_m.max() < PRECISE_M:
             return max(MODEL_ERROR_M, MAP_SIGMAS * float(np.hypot(*sigmas_m)))
@@ -90,12 +91,13 @@ class Return:
         pairs: tuple[Array, Array] | None,
         frame: Frame,
         fit: CameraFit,
+        model_fit: ModelFit | None,
         cracks: list[Measured],
         middle: Array,
         pixel: float,
     ) -> Registration:
         """`pairs` and `middle` are in this frame, less its origin."""
-        earlier, error_m = self.earlier, self.frames_error_m(frame, fit)
+        earlier, error_m = self.earlier, self.frames_error_m(frame, fit, model_fit)
         before, now = all_points(earlier.cracks), all_points(cracks)
         near = np.median(pairs[0] if pairs else before if len(before) else earlier.left.coverage.points, axis=0)
         stated = stated_motion(earlier.inspection.frame, frame, near)
@@ -111,6 +113,11 @@ class Return:
             cause, remedy = "no surface of it is recognised", "give both inspections control points"
             if not earlier.has_revisit:
                 cause, remedy = "it has no revisit.npz", "run its command again"
+            if earlier.is_held and error_m is None:
+                raise InputError(
+                    f"This flight or the last is placed too loosely in {earlier.folder} to compare their cracks. "
+                    "Place it with --pair, or give --previous the last inspection's folder. The finished work is kept."
+                )
             raise InputError(
                 f"This flight cannot be laid onto {earlier.folder}: {cause}, and the two are not placed in one "
                 f"model or, by RTK or control points, on one site. Check --previous. If it is right, {remedy}, "

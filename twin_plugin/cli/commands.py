@@ -24,7 +24,7 @@ from twin_plugin.cli.summary import (
 )
 
 Result = TypeVar("Result")
-UNUSABLE_INPUT, INTERRUPTED = 2, 130
+UNUSABLE_INPUT, CHOICE_NEEDED, INTERRUPTED = 2, 3, 130
 COLLECT_EVERY = 500_000  # objects
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -68,7 +68,7 @@ def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace]
             result = job(progress)
     except twin_plugin.InputError as error:
         print(printable(str(error)), file=sys.stderr)
-        raise typer.Exit(UNUSABLE_INPUT) from None
+        raise typer.Exit(CHOICE_NEEDED if isinstance(error, twin_plugin.ChoiceNeeded) else UNUSABLE_INPUT) from None
     except KeyboardInterrupt:
         print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
@@ -93,6 +93,16 @@ def inspect(
     control: ControlFile = None,
     cameras: Cameras = None,
     mesh: MeshFile = None,
+    candidate: Annotated[
+        int | None, typer.Option(metavar="N", help="After status 3: the picture in DIR/candidates that is right.")
+    ] = None,
+    element: Annotated[
+        str | None, typer.Option(metavar="GUID|NAME", help="The element of the model that was photographed.")
+    ] = None,
+    pair: Annotated[
+        list[str] | None,
+        typer.Option(metavar="x,y,z=X,Y,Z", help="A point of the surface and the same in the model. Give three."),
+    ] = None,
     previous: Annotated[
         Path | None, typer.Option(metavar="DIR", help="An earlier inspection of the same structure.")
     ] = None,
@@ -124,6 +134,9 @@ def inspect(
             control=control,
             cameras=cameras,
             mesh=mesh,
+            candidate=candidate,
+            element=element,
+            pair=pair or (),
             previous=previous,
             standard=standard,
             grading=grading,

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
-from schemas.assessment import Change, Grade
+from schemas.assessment import Change
 from schemas.detections import Detections
 from schemas.evaluation import Evaluation
 from schemas.frame import CameraFit, Frame, Survey
-from schemas.inspection import Crack, Inspection
+from schemas.inspection import Inspection, ModelFit
 from schemas.photos import PhotoUse
 from schemas.workspace import Workspace
+from twin_plugin.exporters.wording import counted, crack_words, words
 
 LISTED = 8
 SCALE_SOURCES = {
@@ -23,10 +24,15 @@ SCALE_SOURCES = {
     "previous": "the earlier inspection",
     None: "nothing",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+PLACED_BY = {
+    "map_conversion": "its map conversion",
+    "control": "control points",
+    "previous": "the earlier inspection",
+    "surfaces": "a search of its surfaces",
+    "element": "--element",
+    "candidate": "--candidate",
+    "pairs": "--pair",
+}
 
 
 def distance(metres: float) -> str:
@@ -54,14 +60,6 @@ def camera_lines(frame: Frame, fit: CameraFit, uses: Sequence[PhotoUse]) -> Iter
     yield f"Frame     {frame.kind}{f' ({frame.crs})' if frame.crs else ''}{scale}"
 
 
-def words(name: str) -> str:
-    return name.replace("_", " ")
-
-
-def grade_words(grade: Grade) -> str:
-    return grade.label + ("" if grade.straddles_mm is None else f" (either side of {grade.straddles_mm:g} mm)")
-
-
 def judgement_lines(inspection: Inspection) -> Iterator[str]:
     if before := inspection.previous:
         counts = Counter(crack.change for crack in inspection.cracks)
@@ -75,7 +73,7 @@ def judgement_lines(inspection: Inspection) -> Iterator[str]:
         doubtful = sum(grade.straddles_mm is not None for grade in own)
         yield f"Grades    {clause}: {labels}" + (f"; {doubtful} may lie on either side of a limit" if doubtful else "")
     parts = [element.coverage for element in inspection.elements if element.coverage and element.guid]
-    if area_m2 := sum(own.area_m2 or 0 for own in parts):
+    if inspection.model_fit and (area_m2 := sum(own.area_m2 or 0 for own in parts)):
         share = sum(own.share_inspected * (own.area_m2 or 0) for own in parts) / area_m2
         unseen = sum(not own.share_inspected for own in parts)
         not_at_all = f"; {counted(unseen, 'element')} not at all" if unseen else ""
@@ -90,18 +88,10 @@ def judgement_lines(inspection: Inspection) -> Iterator[str]:
         yield f"Fly again {counted(reasons.total(), 'place')}: {causes}"
 
 
-def crack_line(crack: Crack, inspection: Inspection) -> str:
-    parts = [] if crack.length_m is None else [f"{crack.length_m:.2f} m long"]
-    if crack.max_width_mm is not None:
-        parts.append(f"up to {crack.max_width_mm:.2f} +/- {crack.max_width_sigma_mm:.2f} mm wide")
-    elif crack.width_below_mm is not None:
-        parts.append(f"finer than {crack.width_below_mm:.2f} mm")
-    parts += [f"on {host.name or host.ifc_class}" for host in inspection.hosts if [host.guid] == crack.host_guids[:1]]
-    parts += ["on no element"] if inspection.model_fit and not crack.host_guids else []
-    parts.append(f"in {counted(len(crack.photos), 'photo')}" if crack.confirmed else "unconfirmed")
-    parts += [grade_words(crack.grade)] if crack.grade else []
-    parts += [words(crack.change)] if crack.change else []
-    return f"  {crack.id}  {', '.join(parts)}"
+def model_line(fit: ModelFit) -> str:
+    by = PLACED_BY[fit.placed_by] + (f", then moved {distance(fit.moved_m or 0)}" * (fit.placed_by == "map_conversion"))
+    sure = "" if fit.sigma_m is None else f", to about {distance(fit.sigma_m)}"
+    return f"Model     placed by {by}{sure}; {fit.share_on_model:.0%} of the surface fits, at {distance(fit.rms_m)} RMS"
 
 
 def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator[str]:
@@ -111,17 +101,14 @@ def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator
     yield found + (f"; {unconfirmed} that only one photo could show." if unconfirmed else ".")
     if unseen := sum(crack.stands and not crack.is_found for crack in inspection.cracks):
         yield f"{counted(unseen, 'more crack')} that this flight did not show still count in the grades and totals."
-    yield from (
-        crack_line(crack, inspection) for crack in sorted(cracks, key=lambda c: -(c.max_width_mm or 0))[:LISTED]
-    )
+    hosts, widest = {host.guid: host for host in inspection.hosts}, sorted(cracks, key=lambda c: -(c.max_width_mm or 0))
+    yield from (f"  {crack.id}  {crack_words(crack, hosts)}" for crack in widest[:LISTED])
     yield f"  and {len(cracks) - LISTED} more\n" if len(cracks) > LISTED else ""
     yield from judgement_lines(inspection)
     if inspection.camera_fit:
         yield from camera_lines(inspection.frame, inspection.camera_fit, inspection.photos)
-    if fit := inspection.model_fit:
-        mapped = f"its map conversion, then moved {distance(fit.moved_m)}"
-        by = mapped if fit.placed_by == "map_conversion" else SCALE_SOURCES[fit.placed_by]
-        yield f"Model     placed by {by}; {fit.share_on_model:.0%} of the surface fits, to {distance(fit.rms_m)} RMS"
+    if inspection.model_fit:
+        yield model_line(inspection.model_fit)
     yield from left_out_lines(inspection.photos, workspace.record)
     yield from (f"Note      {note}" for note in inspection.notes)
     yield from (f"Advice    {advice}" for advice in inspection.advice)
@@ -131,6 +118,7 @@ def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator
         yield f"          {workspace.refly} for the places to photograph again"
     if inspection.cracks:
         yield f"          {workspace.schedule} for the list of cracks"
+        yield f"          {workspace.topics} for the cracks as issues in a BIM tool"
         yield f"          {workspace.overlays} to check them on the photos"
 
 

@@ -33,11 +33,13 @@ class Patches:
     sight: Sight
 
 
-def scattered(corners: Array, owner: Array, spacing: float) -> tuple[Array, Array, Array, Array]:
+def scattered(
+    corners: Array, owner: Array, spacing: float, most: int = MOST_PATCHES
+) -> tuple[Array, Array, Array, Array]:
     """Points on (m, 3, 3) triangles, with their normals, areas and triangles. A small owner still gets its few."""
     areas = trimesh.triangles.area(corners)
     own_areas = np.bincount(owner, areas)
-    each = np.minimum(max(spacing**2, areas.sum() / MOST_PATCHES), own_areas / FEWEST_AN_ELEMENT)[owner]
+    each = np.minimum(max(spacing**2, areas.sum() / most), own_areas / FEWEST_AN_ELEMENT)[owner]
     counts = np.cumsum(areas / np.maximum(each, 1e-30))
     chosen = np.searchsorted(counts, np.arange(0.5, counts[-1]))
     shares = qmc.Halton(2, scramble=False).random(len(chosen))
@@ -65,11 +67,8 @@ def mesh_patches(mesh: Mesh, shots: Sequence[Shot], depths: Array, pixel: float,
 
 def model_patches(model: LocalModel, skin: Skin, pixel_m: float, coverage: CoverageMap) -> Patches:
     """Faces that touch another element, lie indoors or are known to be buried are left out, unless photos show them."""
-    geometry = model.geometry
-    corners = geometry.vertices_m[geometry.triangles] - model.origin_m
-    both_sides = np.r_[: len(corners), np.flatnonzero(geometry.two_sided)]
-    corners = np.vstack([corners, corners[geometry.two_sided, ::-1]])
-    points, normals, areas, triangles = scattered(corners, geometry.host_of[both_sides], CELL_PX * pixel_m)
+    corners, hosts = model.faces()
+    points, normals, areas, triangles = scattered(corners, hosts, CELL_PX * pixel_m)
     starts, reach_m = points + LIFT_M * normals, max(REACH_M, skin.slack)
 
     built = skin.caster.cast(points + reach_m * normals, -normals)
@@ -89,5 +88,4 @@ def model_patches(model: LocalModel, skin: Skin, pixel_m: float, coverage: Cover
 
     kept = np.ones(len(points), bool)
     kept[rest] = lines_of_sight(normals[rest], is_open)[1]
-    element = geometry.host_of[both_sides[triangles[kept]]]
-    return Patches(points[kept], normals[kept], areas[kept], element, sight.only(kept))
+    return Patches(points[kept], normals[kept], areas[kept], hosts[triangles[kept]], sight.only(kept))

@@ -45,9 +45,9 @@ def label_of(crack: Crack) -> str:
     return " ".join(words)
 
 
-def outlines_3d(inspection: Inspection, name: str, camera: Camera, skin: "Skin") -> list[Outline]:
-    """The record's cracks that a photo shows. The camera and the mesh are less the frame's origin."""
-    outlines = []
+def outlines_3d(inspection: Inspection, name: str, camera: Camera, skin: "Skin") -> dict[str, Outline]:
+    """The record's cracks that a photo shows, by id. The camera and the mesh are less the frame's origin."""
+    outlines = {}
     for crack in (crack for crack in inspection.cracks if name in crack.photos):
         lines_px = []
         for branch in crack.branches:
@@ -58,7 +58,7 @@ def outlines_3d(inspection: Inspection, name: str, camera: Camera, skin: "Skin")
                 points_px[run] for run in np.split(shown, np.flatnonzero(np.diff(shown) > 1) + 1) if len(run) > 1
             ]
         if lines_px:
-            outlines.append(Outline(lines_px, band_of(crack).colour, label_of(crack)))
+            outlines[crack.id] = Outline(lines_px, band_of(crack).colour, label_of(crack))
     return outlines
 
 

@@ -66,7 +66,7 @@ def schedule_csv(inspection: Inspection) -> bytes:
 
 def elements_csv(inspection: Inspection) -> bytes:
     def row(element: Element) -> list[object]:
-        name = element.name if element.guid else "On no element" if inspection.model_fit else "Photographed surface"
+        name = element.name if element.guid else "On no element"
         figures = (*cells(element, ELEMENT[1:]), *grade_cells(element.worst_grade), *cells(element.coverage, COVERAGE))
         return [name, *figures, element.guid]
 

@@ -42,9 +42,10 @@ class Assessor:
     grading: Grading
     slack: float  # of the mesh
     to_scale: bool
+    has_axes: bool = True  # the faces of a reconstruction have none that mean anything
 
     def part_on(self, element: int, crack: Measured, hosting: Hosting, spacing_m: float | None) -> Part:
-        """The first host also has what lies on no host. With a model, a crack on no element is not structure."""
+        """The first host also has what lies on no host. A crack on no element is not structure."""
         extent = crack.extent
         if len(hosting.hosts) > 1:
             is_first = element == hosting.hosts[0]
@@ -58,9 +59,8 @@ class Assessor:
 
     def one(self, crack: Measured, spacing_m: float | None, stands: bool) -> Assessed:
         hosting = find_hosts(self.model, crack.lines, self.slack) if self.model else NO_HOST
-        direction = direction_of(
-            crack, self.model.geometry.axes[hosting.hosts[0]] if self.model and hosting.hosts else None
-        )
+        axes = self.model.geometry.axes[hosting.hosts[0]] if self.model and hosting.hosts and self.has_axes else None
+        direction = direction_of(crack, axes)
         crowding = density(crack) if direction == "map" and self.to_scale else None
         spacing_m = 2 / crowding if crowding else spacing_m  # as in a square net
         parts = [self.part_on(element, crack, hosting, spacing_m) for element in hosting.hosts or [-1] if stands]

@@ -1,22 +1,18 @@
 """Which standard holds where: one for the project, and a table that overrides it by element."""
 
 import csv
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from schemas.assessment import Grading
-from schemas.control import folded
 from schemas.errors import InputError
 from schemas.texts import read_text
 from twin_plugin.grading.standards import Standard, standard_named
+from twin_plugin.model.naming import meant_by, names_in
 from twin_plugin.model.owner import Owner
 
 MAX_BYTES, MOST_PATTERNS = 10_000_000, 1000
 COLUMNS = ("element", "standard")
-BY_CLASS, BY_PATTERN, BY_NAME, BY_GUID = range(4)  # the later wins, and a class loses a little for each superclass
 Row = tuple[str, str, str]  # where it stands, its element and its standard
 
 
@@ -54,32 +50,6 @@ def read_rows(path: Path) -> list[Row]:
         return list(rows_of(path))
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table ({error}). Save it as CSV.") from None
-
-
-def names_in(owner: Owner) -> dict[str, list[tuple[float, str]]]:
-    """The elements that each GlobalId, name and class means, and how exactly. An assembly's stand for its parts too."""
-    meanings = defaultdict(list)
-    for host in owner.geometry.hosts:
-        element = owner.source.parsed.by_guid(host.guid)
-        keys: list[tuple[float, str]] = [(BY_GUID, host.guid), (BY_NAME, folded(host.name or "").strip())]
-        declaration: Any = element.declaration
-        while declaration:
-            keys.append((BY_CLASS - len(keys) / 100, declaration.name().casefold()))
-            declaration = declaration.supertype()
-        while element.Decomposes:
-            element = element.Decomposes[0].RelatingObject
-            keys += [(BY_PATTERN, element.GlobalId), (BY_PATTERN, folded(element.Name or "").strip())]
-        for rank, text in (key for key in keys if key[1]):
-            meanings[text].append((rank, host.guid))
-    return dict(meanings)
-
-
-def meant_by(element: str, meanings: dict[str, list[tuple[float, str]]]) -> list[tuple[float, str]]:
-    if (exact := meanings.get(element) or meanings.get(folded(element))) or "*" not in element:
-        return exact or []
-    pattern = folded(element).replace("[", "[[]")
-    matching = (meaning for text, own in meanings.items() if fnmatchcase(text, pattern) for meaning in own)
-    return [(BY_PATTERN, guid) for rank, guid in matching if rank == BY_NAME]
 
 
 def grading_of(standard: str | None, rows: Sequence[Row], owner: Owner | None, remedy: str) -> Grading:

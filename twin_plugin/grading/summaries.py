@@ -55,7 +55,7 @@ def element_of(
 def summarise(
     hosts: Sequence[Host], cracks: Sequence[Crack], assessed: Sequence[Assessed], patches: Patches, frame: Frame
 ) -> list[Element]:
-    """`patches` are the model's or, without one, the mesh's, which then has the only row."""
+    """`patches` are the model's or, without one, the mesh's."""
     parts = defaultdict(list)
     for crack, own in zip(cracks, assessed, strict=True):
         for part in own.parts:

@@ -20,7 +20,9 @@ def against_earlier(site: Site, scene: Scene, back: Return) -> tuple[list[Follow
     """Also what the earlier inspection left, in this frame."""
     survey, pixel, earlier, cracks = scene.survey, site.landmarks.pixel, back.earlier, site.fused.cracks
     pairs = scene.recognised and (scene.recognised[0], transformed(scene.local_from_solver, scene.recognised[1]))
-    laid = back.register(pairs, survey.frame, survey.camera_fit, cracks, site.shots[0].camera.centre, pixel)
+    laid = back.register(
+        pairs, survey.frame, survey.camera_fit, scene.model_fit, cracks, site.shots[0].camera.centre, pixel
+    )
     left, old = earlier.left.moved(laid), laid.cracks(earlier.cracks, pixel)
     visits = Visits(left, site.left, laid.error, [shot.name for shot in site.shots])
     comparison = Comparison(
@@ -37,7 +39,8 @@ def notes_on_change(visit: Visit, back: Return) -> Iterator[str]:
     folder, before = back.earlier.folder, back.earlier.inspection
     yield from back.notes
     if not back.earlier.has_revisit:
-        yield f"{folder} has no revisit.npz to say what its photos showed, so nothing is called new or longer."
+        cause = "does not say" if back.earlier.is_held else "has no revisit.npz to say"
+        yield f"{folder} {cause} what the earlier photos showed, so nothing is called new or longer."
     if "unscaled" in (before.frame.kind, visit.frame.kind):
         yield f"{folder} has no scale, so no widths were compared, and no crack is called gone."
     if before.date > visit.date:

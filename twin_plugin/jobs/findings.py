@@ -1,6 +1,6 @@
 """From what a flight shows to the record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from twin_plugin.grading.summaries import coverage_of, summarise
 from twin_plugin.jobs.comparing import against_earlier, notes_on_change
 from twin_plugin.jobs.scenes import Scene
 from twin_plugin.jobs.sites import Site
+from twin_plugin.model.hosts import REACH_M, faces_under
 from twin_plugin.recording import Visit, cracks_of
 
 
@@ -53,7 +54,7 @@ def places_to_refly(site: Site, patches: Patches, cracks: list[Crack], brief: Br
         *wanted_cracks(cracks, origin_m, usual),
         *wanted_areas(patches, aims_m[patches.element], site.guids, usual),
     ]
-    obstacles = [site.skin.caster, *([site.model.caster] if site.model else [])]
+    obstacles = [site.skin.caster, *([] if site.faces else [site.model.caster])]
     return places_of(wants, obstacles, site.floor, origin_m, usual)
 
 
@@ -77,15 +78,19 @@ def find(flight: Flight, scene: Scene, site: Site, brief: Brief, back: Return | 
             followed, comparison, left_before = against_earlier(site, scene, back)
             left, notes = left.after(left_before), [*notes, *notes_on_change(visit, back)]
     with runner.step("Grading"):
-        assessor = Assessor(site.model, brief.grading, site.skin.slack, is_scaled)
+        assessor = Assessor(site.model, brief.grading, site.slack, is_scaled, has_axes=not site.faces)
         assessed = assessor.all([crack.measured for crack in followed], [crack.stands for crack in followed])
         cracks = cracks_of(followed, assessed, site.guids, visit)
     with runner.step("Summing up coverage"):
         on_mesh = mesh_patches(site.mesh, site.shots, site.depths, pixel, site.coverage)
-        patches = model_patches(site.model, site.skin, pixel, site.coverage) if site.model else on_mesh
+        if site.faces:
+            elements = faces_under(site.model, on_mesh.points, on_mesh.normals, max(REACH_M, site.slack))[0]
+            patches = replace(on_mesh, element=elements)
+        else:
+            patches = model_patches(site.model, site.skin, pixel, site.coverage)
         coverage = coverage_of(on_mesh, np.arange(len(on_mesh.areas)), frame)
         refly = places_to_refly(site, patches, cracks, brief, np.array(frame.origin_m)) if is_scaled else []
-    hosts, cracked = site.model.geometry.hosts if site.model else [], {g for c in cracks for g in c.host_guids}
+    hosts, cracked = site.model.geometry.hosts, {g for c in cracks for g in c.host_guids}
     inspection = Inspection(
         structure_id=visit.structure_id,
         date=visit.date,

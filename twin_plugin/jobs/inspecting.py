@@ -8,12 +8,14 @@ from pathlib import Path
 from detection.segmentation.inference import Detector
 from detection.stage import Found
 from schemas.assessment import Grading
-from schemas.errors import InputError
+from schemas.errors import ChoiceNeeded, InputError
 from schemas.inspection import Inspection, read_inspection
 from schemas.photos import Flight
 from schemas.runner import Progress, Runner
 from schemas.workspace import Workspace
+from twin_plugin.alignment.settling import Settling
 from twin_plugin.change.earlier import Earlier, read_earlier
+from twin_plugin.change.history import with_held
 from twin_plugin.change.returning import Return
 from twin_plugin.grading.rules import grading_of, read_rows
 from twin_plugin.grading.standards import standard_named
@@ -24,9 +26,10 @@ from twin_plugin.jobs.reconstructing import Known, SideFiles
 from twin_plugin.jobs.running import open_flight, running
 from twin_plugin.jobs.scenes import build_scene
 from twin_plugin.jobs.sites import Site
-from twin_plugin.model.geometry import tessellate
+from twin_plugin.model.caching import geometry_of
 from twin_plugin.model.georeference import georeference_of
-from twin_plugin.model.owner import Owner, check_placeable
+from twin_plugin.model.held import read_held
+from twin_plugin.model.owner import Owner
 from twin_plugin.model.reading import read_ifc
 
 AIMS_MM, TEMPERATURES_C = (0.01, 1000), (-60, 70)
@@ -64,10 +67,12 @@ class Judging:
         return Brief(grading_of(self.standard or before.standard, rows, owner, remedy), self.aim_mm, self.temperature_c)
 
 
-def open_model(path: Path, runner: Runner) -> Owner:
+def open_model(path: Path, earlier: Earlier | None, workspace: Workspace, runner: Runner) -> Owner:
     with runner.step("Reading the model"):
         source = read_ifc(path)
-        return Owner(source, tessellate(source, runner.workers), georeference_of(source))
+        held = read_held(source)
+        geometry = geometry_of(source, workspace, Workspace(earlier.folder) if earlier else None, runner.workers)
+        return Owner(source, geometry, georeference_of(source), held)
 
 
 def with_warning(findings: Findings, workspace: Workspace) -> Findings:
@@ -98,31 +103,40 @@ def inspect(
     workspace: Workspace,
     ifc: Path | None,
     files: SideFiles,
+    settling: Settling,
     judging: Judging,
     model: str,
     device: str,
     proxies: bool,
     progress: Progress,
 ) -> Inspection:
+    if settling.kind and not ifc:
+        raise InputError("--candidate, --element and --pair place the flight in a model. Add it with --ifc.")
     earlier = read_earlier(judging.previous, workspace) if judging.previous else None
     detector = Detector.open(model, device)
     with running(workspace, progress) as runner:
         outputs = [path for path in workspace.outputs if path != workspace.work]
         inputs = [ifc, *files.paths, detector.weights, judging.previous, judging.grading]
         flight = open_flight(sources, inputs, workspace, outputs, runner, in_3d=True)
-        known, owner = Known.read(files, flight, workspace), open_model(ifc, runner) if ifc else None
+        known, owner = Known.read(files, flight, workspace), None
+        if ifc:
+            owner = open_model(ifc, earlier, workspace, runner)
+            earlier = with_held(earlier, ifc, owner.held, workspace) if owner.held else earlier
+            owner.check_control(known.control)
+            settling.hosts_in(owner)
         brief, back = judging.brief(owner, earlier), Return(earlier, owner) if earlier else None
-        if owner and not (back and back.is_in_this_model):  # the earlier inspection may yet place it
-            check_placeable(owner, flight, known.control, known.cameras)
         found = find_cracks(flight, workspace, detector, runner)
         try:
-            scene = build_scene(flight, known, owner, back, workspace, runner)
+            scene = build_scene(flight, known, owner, settling, back, workspace, runner)
             site = Site.of(scene, found, owner, runner)
             findings = find(flight, scene, site, brief, back, runner)
+        except ChoiceNeeded:
+            keep_2d_results(flight, found, workspace, runner)
+            raise
         except InputError as error:
             raise InputError(f"{error}\n{keep_2d_results(flight, found, workspace, runner)}") from None
         findings = with_warning(findings, workspace)
-        draw_overlays(flight, found, site, findings.inspection, workspace, runner)
+        snapshots = draw_overlays(flight, found, site, findings.inspection, workspace, runner)
         with runner.step("Writing the results"):
-            deliver(findings, found, scene, site, owner, proxies, workspace)
+            deliver(findings, found, scene, site, owner, snapshots, proxies, workspace)
         return findings.inspection

@@ -13,10 +13,11 @@ from schemas.inspection import ModelFit
 from schemas.photos import Flight
 from schemas.runner import Runner
 from schemas.workspace import Workspace
+from twin_plugin.alignment.settling import Settling
 from twin_plugin.change.returning import Return
+from twin_plugin.jobs.placing import place
 from twin_plugin.jobs.reconstructing import Known
-from twin_plugin.model.alignment import align
-from twin_plugin.model.owner import Owner, check_placeable
+from twin_plugin.model.owner import Owner
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,13 @@ class Scene:
 
 
 def build_scene(
-    flight: Flight, known: Known, owner: Owner | None, back: Return | None, workspace: Workspace, runner: Runner
+    flight: Flight,
+    known: Known,
+    owner: Owner | None,
+    settling: Settling,
+    back: Return | None,
+    workspace: Workspace,
+    runner: Runner,
 ) -> Scene:
     whole = solve_flight(flight, known.control, known.cameras, workspace, runner, for_model=owner is not None)
     placement, solution = framed(flight, whole, known.control, known.cameras), whole.solution
@@ -43,13 +50,11 @@ def build_scene(
             pairs = back.recognise(landmarks)
     if back and pairs and (lent := back.offer(placement, pairs)):
         placement = framed(flight, whole, known.control, known.cameras, lent)
-    elif owner:
-        check_placeable(owner, flight, known.control, known.cameras)
     surface = known.surface(flight, placement, workspace, runner)
     survey, frame_from_solver, fit = placement.survey.noting(*surface.notes), placement.frame_from_solver, None
     if owner:
         with runner.step("Fitting to the model"):
-            found = align(owner, placement, surface.photographed)
+            found = place(owner, placement, surface.photographed, settling, workspace, runner)
         survey = survey.model_copy(update={"frame": found.frame}).noting(*found.notes, *owner.notes())
         frame_from_solver, fit = found.model_from_solver, found.fit
     return Scene(solution, surface, landmarks, pairs, survey, less_origin(survey.frame, frame_from_solver), fit)

@@ -15,9 +15,11 @@ from reconstruction.raycasting import Hits, Raycaster
 from schemas.arrays import Array, dot, weighted_means
 from schemas.errors import InputError
 from schemas.inspection import Host
+from twin_plugin.model.held import our_numbers
 from twin_plugin.model.reading import IfcSource
 
-NOT_PHYSICAL = ("IfcFeatureElement", "IfcVirtualElement", "IfcReinforcingElement")  # or never in sight
+# Not there, never in sight, or no structure: terrain and trees.
+NOT_PHYSICAL = ("IfcFeatureElement", "IfcVirtualElement", "IfcReinforcingElement", "IfcGeographicElement")
 CHORD_ERROR_M = 0.002
 OPEN_SHELL_SHARE = 0.02  # the area vectors of a closed shell cancel to less than this share of its area
 
@@ -63,6 +65,12 @@ class LocalModel:
     def lowest_m(self) -> float:
         return float(self.geometry.vertices_m[:, 2].min() - self.origin_m[2])
 
+    def faces(self) -> tuple[Array, Array]:
+        """(m, 3, 3) corners and their (m,) hosts. An open shell is there twice, once for each side."""
+        geometry, twice = self.geometry, self.geometry.two_sided
+        corners = geometry.vertices_m[geometry.triangles] - self.origin_m
+        return np.vstack([corners, corners[twice, ::-1]]), np.r_[geometry.host_of, geometry.host_of[twice]]
+
     def facing(self, hits: Hits, normals: Array) -> Array:
         """The cosines between the faces that were hit and (..., 3) normals."""
         cosine = dot(hits.normals, normals)
@@ -96,6 +104,8 @@ def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
     settings.set("use-world-coords", True)
     settings.set("mesher-linear-deflection", CHORD_ERROR_M)
     physical = [element for element in source.parsed.by_type("IfcElement") if not any(map(element.is_a, NOT_PHYSICAL))]
+    cracks = our_numbers(source)
+    physical = [element for element in physical if element.id() not in cracks]
     elements = [element for element in physical if element.Representation]
     shapes = ifcopenshell.geom.iterate(settings, source.parsed, workers, include=elements) if elements else ()
     with native_output_discarded():

@@ -1,18 +1,21 @@
 """An IFC file's own bytes, checked to be whole, and the parsed model beside them."""
 
+import hashlib
 import re
 import zipfile
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import ifcopenshell
 
 from schemas.errors import InputError
+from twin_plugin.model.step import BEYOND_ASCII, escaped
 
 MAX_BYTES = 2_000_000_000  # unpacked
 SCHEMAS = ("IFC2X3", "IFC4", "IFC4X3")
-PROPERTY_SET = "CrackTwin_Crack"
+SHORT_SCHEMA_NAME = re.compile(r"FILE_SCHEMA\s*\(\s*\(\s*'(IFC4X3(?:_ADD1|_TC1)?)'", re.IGNORECASE)
 EXPORT_AGAIN = "export or copy it again."
 
 
@@ -21,6 +24,15 @@ class IfcSource:
     path: Path
     content: bytes
     parsed: ifcopenshell.file
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @cached_property
+    def has_been_inspected(self) -> bool:
+        """Whether it may hold property sets of ours."""
+        return b"'CrackTwin_" in self.content
 
     @property
     def project(self) -> ifcopenshell.entity_instance:
@@ -53,10 +65,9 @@ def parse(path: Path, content: bytes) -> IfcSource:
         )
     # The parser drops characters beyond ASCII and knows IFC4X3 by its full name only. Neither change is written back.
     text = content[content.index(b"ISO-10303-21") :].decode(errors="replace")
-    text = re.sub(r"[^\x00-\x7f]+", lambda run: f"\\X2\\{run[0].encode('utf-16-be').hex().upper()}\\X0\\", text)
-    text = re.sub(
-        r"(FILE_SCHEMA\s*\(\s*\(\s*')IFC4X3(_ADD1|_TC1)?'", r"\1IFC4X3_ADD2'", text, count=1, flags=re.IGNORECASE
-    )
+    text = text if text.isascii() else BEYOND_ASCII.sub(escaped, text)
+    if short_name := SHORT_SCHEMA_NAME.search(text, 0, text.find("ENDSEC", text.find("FILE_SCHEMA"))):
+        text = f"{text[: short_name.start(1)]}IFC4X3_ADD2{text[short_name.end(1) :]}"
     try:
         parsed = ifcopenshell.file.from_string(text)
         schema, projects = parsed.schema, parsed.by_type("IfcProject")
@@ -75,13 +86,8 @@ def parse(path: Path, content: bytes) -> IfcSource:
 
 def read_ifc(path: Path) -> IfcSource:
     try:
-        source = parse(path, unpacked(path))
+        return parse(path, unpacked(path))
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the path given to --ifc.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path} cannot be unpacked ({error}). It may be cut off: {EXPORT_AGAIN}") from None
-    if any(properties.Name == PROPERTY_SET for properties in source.parsed.by_type("IfcPropertySet")):
-        raise InputError(
-            f"{path} already holds CrackTwin's cracks, which would be doubled. Give --ifc the model without them."
-        )
-    return source

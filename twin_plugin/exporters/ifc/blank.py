@@ -29,12 +29,16 @@ def blank_project(name: str, identity: UUID) -> ifcopenshell.file:
 
 
 def put_on_map(
-    model: ifcopenshell.file, crs: str, origin_m: tuple[float, ...], x_axis: tuple[float, float] = (1, 0)
+    model: ifcopenshell.file,
+    crs: str,
+    origin_m: tuple[float, ...],
+    x_axis: tuple[float, float] = (1, 0),
+    scale: float = 1.0,
 ) -> None:
     """Say where the model's origin is on the map, and which way its x axis points there."""
     metre = next(unit for unit in model.by_type("IfcSIUnit") if unit.UnitType == "LENGTHUNIT")
     named = {"Name": crs} if CRS(crs).to_authority() else {"Name": "Custom", "Description": crs}
     conversion = dict(zip(("Eastings", "Northings", "OrthogonalHeight"), origin_m, strict=True))
-    conversion |= {"XAxisAbscissa": float(x_axis[0]), "XAxisOrdinate": float(x_axis[1]), "Scale": 1.0}
+    conversion |= {"XAxisAbscissa": float(x_axis[0]), "XAxisOrdinate": float(x_axis[1]), "Scale": scale}
     ifcopenshell.api.georeference.add_georeferencing(model)
     ifcopenshell.api.georeference.edit_georeferencing(model, conversion, named | {"MapUnit": metre})

@@ -1,71 +1,134 @@
 """Each crack as an IFC element, with its properties, its hosts, its place in the structure and its photos."""
 
-from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import quote
 
 import ifcopenshell.util.element
 
-from schemas.arrays import Array
-from schemas.inspection import Inspection
+from schemas.inspection import Crack, Inspection
 from schemas.workspace import Workspace
-from twin_plugin.exporters.ifc.additions import Additions, Entity
-from twin_plugin.exporters.ifc.properties import describe_crack
+from twin_plugin.exporters.ifc.additions import Additions, Entity, Step
+from twin_plugin.exporters.ifc.links import ADHERES, ASSIGNED, CONTAINED, DOCUMENTED, GROUPED, Links, is_ours
+from twin_plugin.exporters.ifc.properties import describe_crack, drop_our_sets, store_record
 from twin_plugin.exporters.ifc.shapes import Shapes
+from twin_plugin.model.held import MERGED_TYPE
 
 EVIDENCE_PHOTOS = 3
 LONGEST_LABEL = 255
+FEATURE, PROXY = "IfcSurfaceFeature", "IfcBuildingElementProxy"
 
 
-def container_of(new: Additions, hosts: list[Entity]) -> Entity | None:
-    """The first host's, or that of the assembly that it is part of; for a crack with none, the site."""
-    if hosts and (container := ifcopenshell.util.element.get_container(hosts[0])):
-        return container
-    return next(iter([*new.model.by_type("IfcSite"), *new.model.by_type("IfcSpatialStructureElement")]), None)
+def is_current(held: Crack | None, crack: Crack) -> bool:
+    """Whether the model already says all that was ever seen of a crack that this flight did not see."""
+    if held is None or crack.change != "not_seen":
+        return False
+    seen, known = ([past for past in own.history if past.change != "not_seen"] for own in (held, crack))
+    return seen == known
 
 
-def add_cracks(new: Additions, shapes: Shapes, inspection: Inspection, less_m: Array, *, proxies: bool) -> None:
-    """The file's world coordinates are the record's less `less_m`. `proxies` keeps to them in IFC4X3 too."""
-    adhering, assigned, contained = (defaultdict[Entity, list[Entity]](list) for _ in range(3))
-    shown, elements = defaultdict(list), []
-    for crack in inspection.cracks:
-        hosts = [new.model.by_guid(guid) for guid in crack.host_guids]
-        placement, shape = shapes.of_crack(crack, less_m)
-        common: dict[str, object] = {
-            "GlobalId": crack.ifc_guid,
-            "Name": f"Crack {crack.id}",
-            "ObjectType": "Crack",
-            "Tag": crack.id,
-        }
-        common |= {"ObjectPlacement": placement, "Representation": shape}
-        if hosts and new.model.schema == "IFC4X3" and not proxies:
-            element = new.rooted("IfcSurfaceFeature", crack.id, PredefinedType="DEFECT", **common)
-            adhering[hosts[0]].append(element)
-        else:
-            element = new.rooted("IfcBuildingElementProxy", crack.id, **common)
-            for host in hosts:
-                assigned[host].append(element)
-            if container := container_of(new, hosts):
-                contained[container].append(element)
-        describe_crack(new, element, crack, inspection)
-        for photo in crack.photos[:EVIDENCE_PHOTOS]:
-            shown[photo].append(element)
-        elements.append(element)
+@dataclass
+class CrackWriter:
+    """`hosts` holds the elements that this file has, by GlobalId."""
 
-    visit = inspection.date.isoformat()
-    for host, own in adhering.items():
-        new.rooted("IfcRelAdheresToElement", f"{visit} {host.id()}", RelatingElement=host, RelatedSurfaceFeatures=own)
-    for host, own in assigned.items():
-        new.rooted("IfcRelAssignsToProduct", f"{visit} {host.id()}", RelatingProduct=host, RelatedObjects=own)
-    for place, own in contained.items():
-        new.rooted(
-            "IfcRelContainedInSpatialStructure", f"{visit} {place.id()}", RelatingStructure=place, RelatedElements=own
-        )
-    for photo, own in shown.items():
+    new: Additions
+    shapes: Shapes
+    inspection: Inspection
+    hosts: Mapping[str, Entity | Step]
+    proxies: bool  # in IFC4X3 too
+    with_records: bool = True
+
+    def __post_init__(self) -> None:
+        self.links, self.visit = Links(self.new), self.inspection.date.isoformat()
+        self.container_of, self.document_of = cache(self.find_container), cache(self.find_document)
+
+    def find_container(self, host_guid: str | None) -> Entity | None:
+        """The host's, or that of the assembly that it is part of; otherwise the site."""
+        host, model = self.hosts.get(host_guid or ""), self.new.model
+        if isinstance(host, Entity) and (container := ifcopenshell.util.element.get_container(host)):
+            return container
+        return next(iter([*model.by_type("IfcSite"), *model.by_type("IfcSpatialStructureElement")]), None)
+
+    def find_document(self, photo: str) -> Entity | Step:
+        """The date says in which inspection's folder the path holds."""
+        if link := self.links.find(DOCUMENTED, f"{self.visit} {photo}")[1]:
+            return link.head
         location = quote(Workspace(Path()).overlay(photo).as_posix())
-        fits = len(location) <= LONGEST_LABEL or not new.is_2x3
-        document = new.add("IfcDocumentReference", location if fits else None, Name=photo[-LONGEST_LABEL:])
-        new.rooted("IfcRelAssociatesDocument", f"{visit} {photo}", RelatingDocument=document, RelatedObjects=own)
-    group = new.rooted("IfcGroup", visit, Name=f"Crack inspection {visit}", ObjectType="Inspection")
-    if elements:
-        new.rooted("IfcRelAssignsToGroup", visit, RelatingGroup=group, RelatedObjects=elements)
+        fits = len(location) <= LONGEST_LABEL or not self.new.is_2x3
+        return self.new.add("IfcDocumentReference", location if fits else None, self.visit, photo[-LONGEST_LABEL:])
+
+    @cached_property
+    def group(self) -> Step:
+        existing, name = self.new.existing(self.new.guid("IfcGroup", self.visit)), f"Crack inspection {self.visit}"
+        if existing:
+            drop_our_sets(self.new, existing)
+        return self.new.rooted("IfcGroup", self.visit, Name=name, ObjectType="Inspection", replacing=existing)
+
+    def strip(self, element: Entity, *, for_good: bool = False) -> list[Entity]:
+        """Take from a crack what we gave it. What still refers to it then, which is the owner's."""
+        dropped, others = drop_our_sets(self.new, element), []
+        self.new.drop(element, [element.ObjectPlacement, element.Representation])
+        for link in self.new.model.get_inverse(element):
+            if not is_ours(link):
+                others += [] if link in dropped else [link]
+            elif for_good or not link.is_a(GROUPED):  # it stays one of the earlier inspections' cracks
+                self.links.leave(link, element)
+        return others
+
+    def retire(self, element: Entity, into: Crack) -> None:
+        """A crack that has grown into another goes, unless the owner has attached something to it."""
+        if self.strip(element, for_good=True):
+            said = {"Name": element.Name, "ObjectType": MERGED_TYPE, "Description": f"Now part of {into.id}"}
+            self.new.rooted(
+                PROXY if element.is_a(PROXY) else FEATURE, "", GlobalId=element.GlobalId, replacing=element, **said
+            )
+        else:
+            self.new.drop(element, [], whole=True)
+
+    def write(self, crack: Crack, existing: Entity | None) -> None:
+        hosts = {guid: self.hosts[guid] for guid in crack.host_guids if guid in self.hosts}
+        first = next(iter(hosts), None)
+        is_feature = bool(hosts) and self.new.model.schema == "IFC4X3" and not self.proxies
+        # Another program may have moved it into its own lists. It then stays what it is, and where it is.
+        is_placed = any(link.is_a() in (ADHERES, CONTAINED) for link in (self.strip(existing) if existing else ()))
+        is_feature = existing.is_a(FEATURE) if existing and is_placed else is_feature
+        placement, shape = self.shapes.of_crack(crack)
+        element = self.new.rooted(
+            FEATURE if is_feature else PROXY,
+            crack.id,
+            GlobalId=crack.ifc_guid,
+            Name=f"Crack {crack.id}",
+            ObjectType="Crack",
+            ObjectPlacement=placement,
+            Representation=shape,
+            Tag=crack.id,
+            replacing=existing,
+            **({"PredefinedType": Step(".DEFECT.")} if is_feature else {}),
+        )
+        if is_feature and first and not is_placed:
+            self.links.join(ADHERES, first, hosts[first], element)
+        for guid, host in () if is_feature else hosts.items():
+            self.links.join(ASSIGNED, guid, host, element)
+        if not is_feature and not is_placed and (container := self.container_of(first)):
+            self.links.join(CONTAINED, container.GlobalId, container, element)
+        for photo in crack.photos[:EVIDENCE_PHOTOS]:
+            self.links.join(DOCUMENTED, f"{self.visit} {photo}", self.document_of(photo), element)
+        self.links.join(GROUPED, self.visit, self.group, element)
+        describe_crack(self.new, element, crack, self.inspection)
+        if self.with_records:
+            store_record(self.new, element, crack.ifc_guid, crack)
+
+    def write_all(self, held: Inspection | None) -> None:
+        """`held` is what the model holds already."""
+        by_id = {crack.id: crack for crack in held.cracks} if held else {}
+        for crack in self.inspection.cracks:
+            if not is_current(by_id.get(crack.id), crack):
+                self.write(crack, self.new.existing(crack.ifc_guid))
+            for merged in (by_id[name] for name in crack.merged_ids if name in by_id):
+                self.retire(self.new.model.by_guid(merged.ifc_guid), crack)
+        if self.with_records:
+            bare = {name: list[object]() for name, value in self.inspection if isinstance(value, list)}
+            store_record(self.new, self.group, self.visit, self.inspection.model_copy(update=bare))
+        self.links.write()

@@ -1,61 +1,89 @@
-"""`model.ifc`: the owner's file with the cracks added, or a new one with the photographed surface."""
+"""`model.ifc`: the owner's file with the cracks added, or a new one with the photographed faces. And `cracks.ifc`."""
 
+import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import open3d as o3d
 
+from schemas.arrays import Array
 from schemas.inspection import Inspection
-from schemas.mesh import Mesh
-from twin_plugin.exporters.ifc.additions import Additions
+from twin_plugin.exporters.ifc.additions import Additions, Entity, Step
 from twin_plugin.exporters.ifc.blank import blank_project, put_on_map
-from twin_plugin.exporters.ifc.cracks import add_cracks
-from twin_plugin.exporters.ifc.properties import describe_element
+from twin_plugin.exporters.ifc.cracks import CrackWriter
+from twin_plugin.exporters.ifc.properties import describe_element, drop_our_sets, our_definitions
 from twin_plugin.exporters.ifc.shapes import Shapes
+from twin_plugin.model.faces import Faces
+from twin_plugin.model.georeference import Georeference
 from twin_plugin.model.reading import IfcSource, parse
 
-SURFACE_TRIANGLES = 150_000  # about what BIM viewers open without a wait
+
+def file_origin_m(inspection: Inspection) -> Array:
+    """What the files' world coordinates lack. On a map, their map conversion adds it back."""
+    return np.array(inspection.frame.origin_m) if inspection.frame.crs else np.zeros(3)
 
 
-def owners_file_with_cracks(source: IfcSource, inspection: Inspection, *, proxies: bool = False) -> bytes:
+def describe_elements(new: Additions, inspection: Inspection, hosts: Mapping[str, Entity | Step]) -> None:
+    """What an earlier inspection said of an element stays, unless this one saw the element or a crack on it."""
+    touched = {guid for crack in inspection.cracks if crack.change != "not_seen" for guid in crack.host_guids}
+    for summary in (summary for summary in inspection.elements if summary.guid in hosts):
+        host = hosts[summary.guid or ""]
+        is_seen = summary.guid in touched or bool(summary.coverage and summary.coverage.share_inspected)
+        if isinstance(host, Entity) and new.source.has_been_inspected and our_definitions(host):
+            if not is_seen:
+                continue
+            drop_our_sets(new, host)
+        if is_seen or summary.cracks:
+            describe_element(new, host, summary, inspection)
+
+
+def owners_file_with_cracks(
+    source: IfcSource, inspection: Inspection, held: Inspection | None = None, *, proxies: bool = False
+) -> bytes:
+    """`held` is what the model holds already."""
     new = Additions(source, inspection.structure_id)
-    add_cracks(new, Shapes(new), inspection, np.zeros(3), proxies=proxies)
-    for summary in inspection.elements:
-        if summary.guid and (summary.cracks or (summary.coverage and summary.coverage.share_inspected)):
-            describe_element(new, new.model.by_guid(summary.guid), summary, inspection)
+    guids = {guid for crack in inspection.cracks for guid in crack.host_guids}
+    guids |= {summary.guid for summary in inspection.elements if summary.guid}
+    hosts = {guid: new.model.by_guid(guid) for guid in guids}
+    CrackWriter(new, Shapes(new, np.zeros(3)), inspection, hosts, proxies).write_all(held)
+    describe_elements(new, inspection, hosts)
     return new.spliced()
 
 
-def simplified(mesh: Mesh) -> o3d.geometry.TriangleMesh:
-    surface = o3d.geometry.TriangleMesh(
-        o3d.utility.Vector3dVector(mesh.vertices.astype(float)), o3d.utility.Vector3iVector(mesh.triangles)
-    )
-    if len(mesh.triangles) > SURFACE_TRIANGLES:  # a cube that the surface crosses leaves about three
-        surface = surface.simplify_vertex_clustering(np.sqrt(3 * surface.get_surface_area() / SURFACE_TRIANGLES))
-    return surface.remove_degenerate_triangles().remove_unreferenced_vertices()
-
-
-def new_file_with_cracks(inspection: Inspection, mesh: Mesh) -> bytes:
-    """`mesh` is less the frame's origin. On a map so is the file, whose map conversion adds the origin back."""
-    frame, origin_m = inspection.frame, np.array(inspection.frame.origin_m)
-    model = blank_project(
-        "Crack inspection" + (", not to scale" if frame.kind == "unscaled" else ""), inspection.structure_id
-    )
+def blank_file(inspection: Inspection, name: str, identity: uuid.UUID, stated: Georeference | None = None) -> Shapes:
+    frame = inspection.frame
+    model = blank_project(name + (", not to scale" if frame.kind == "unscaled" else ""), identity)
     if frame.crs:
         put_on_map(model, frame.crs, frame.origin_m)
-    less_m = origin_m if frame.crs else np.zeros(3)
-    new = Additions(parse(Path("model.ifc"), model.to_string().encode()), inspection.structure_id)
-    shapes, surface = Shapes(new), simplified(mesh)
-    body = shapes.body_of(shapes.faces(np.asarray(surface.vertices), np.asarray(surface.triangles)))
-    element = new.rooted(
-        "IfcBuildingElementProxy",
-        "surface",
-        Name="Photographed surface",
-        ObjectType="Photographed surface",
-        ObjectPlacement=shapes.placed_at(origin_m - less_m),
-        Representation=new.add("IfcProductDefinitionShape", Representations=[body]),
-    )
+    elif stated:
+        motion = stated.map_from_model
+        put_on_map(model, stated.crs, tuple(motion[:3, 3].tolist()), tuple(motion[:2, 0]), stated.grid_scale)
+    return Shapes(Additions(parse(Path(name), model.to_string().encode()), identity), file_origin_m(inspection))
+
+
+def cracks_only_file(inspection: Inspection, stated: Georeference | None) -> bytes:
+    """IFC4 in metres, in the same world coordinates as `model.ifc` and with its place on the map."""
+    shapes = blank_file(inspection, "Cracks", uuid.uuid5(inspection.structure_id, "cracks only"), stated)
+    CrackWriter(shapes.new, shapes, inspection, {}, proxies=True, with_records=False).write_all(None)
+    return shapes.new.spliced()
+
+
+def new_file_with_cracks(inspection: Inspection, faces: Faces) -> bytes:
+    shapes, geometry = blank_file(inspection, "Crack inspection", inspection.structure_id), faces.geometry
+    new, hosts = shapes.new, dict[str, Step]()
+
+    def surface(ifc_class: str, name: str | None, triangles: Array, **attributes: object) -> Step:
+        placement, shape = shapes.of_surface(geometry.vertices_m, triangles)
+        return new.rooted(ifc_class, "", Name=name, ObjectPlacement=placement, Representation=shape, **attributes)
+
+    for number, host in enumerate(geometry.hosts):
+        own = geometry.triangles[geometry.host_of == number]
+        hosts[host.guid] = surface(host.ifc_class, host.name, own, GlobalId=host.guid, ObjectType="Photographed face")
+    elements = list(hosts.values())
+    if len(faces.ground):
+        elements.append(surface("IfcGeographicElement", "Ground", faces.ground, PredefinedType=Step(".TERRAIN.")))
     site = new.model.by_type("IfcSite")[0]
-    new.rooted("IfcRelContainedInSpatialStructure", "surface", RelatingStructure=site, RelatedElements=[element])
-    add_cracks(new, shapes, inspection, less_m, proxies=True)
+    new.rooted("IfcRelContainedInSpatialStructure", "faces", RelatingStructure=site, RelatedElements=elements)
+    CrackWriter(new, shapes, inspection, hosts, proxies=True).write_all(None)
+    describe_elements(new, inspection, hosts)
     return new.spliced()

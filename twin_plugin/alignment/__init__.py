@@ -1,0 +1,1 @@
+"""Placing the photographed surface in the owner's model."""

@@ -1,0 +1,130 @@
+"""The flight's place in the owner's model or, where that is in doubt, what the user needs in order to choose."""
+
+import hashlib
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reconstruction.placement.stage import Placement
+from reconstruction.placement.upright import up_direction
+from reconstruction.publishing import less_origin
+from schemas.arrays import Array
+from schemas.errors import ChoiceNeeded, InputError
+from schemas.mesh import Mesh
+from schemas.photos import read_pixels
+from schemas.runner import Runner
+from schemas.workspace import Workspace, key_of, read_array
+from twin_plugin.alignment.deciding import Decision
+from twin_plugin.alignment.evidence import Fit
+from twin_plugin.alignment.guess import guess_of
+from twin_plugin.alignment.poses import turns_of
+from twin_plugin.alignment.search import Search
+from twin_plugin.alignment.settling import PAIR_FORM, Settling
+from twin_plugin.alignment.stage import Alignment, Fitter
+from twin_plugin.exporters.candidates import Picture
+from twin_plugin.model.owner import Owner
+
+VERSION = 1
+SURFACE = "surface.ply"
+DOUBTS = {
+    "nowhere": "No part of the photographed surface was found in {model}. Check that it is the right model.",
+    "poor": "The photographed surface fits {model} poorly everywhere. Check that it is the right model.",
+    "several": "The photographed surface fits {model} in more than one place.",
+    "slides": "The photographed surface can slide along {model}: it shows no corner or end that would hold it.",
+    "contradicted": "The photographed surface fits {model} at its stated place, which is 1, but better at another.",
+}
+
+
+@dataclass(frozen=True)
+class Placing:
+    fitter: Fitter
+    placement: Placement
+    settling: Settling
+    workspace: Workspace
+
+    @property
+    def picked_from_solver(self) -> Array:
+        """To the frame in which points are picked, which is that of `cracktwin reconstruct`."""
+        return less_origin(self.placement.survey.frame, self.placement.frame_from_solver)
+
+    def finalists(self, search: Search) -> Array:
+        """Kept, so that the run that settles a choice does not search again."""
+        samples, region = hashlib.sha256(search.samples.points_m.tobytes()).hexdigest(), search.region
+        limits = region and (region.middle_m.tolist(), region.radius_m), search.turn_rad, search.hosts
+        key = key_of(
+            VERSION, self.fitter.owner.source.digest, samples, search.tilt_sigma_rad, search.scale_sigma, limits
+        )
+        if not (path := self.workspace.result("places", key, ".npz")).exists():
+            self.workspace.write_arrays(path, poses=search.finalists())
+        return read_array(path, "poses")
+
+    def words_on(self, fit: Fit) -> str:
+        model = self.fitter.search.model
+        host, (x, y, z) = model.geometry.hosts[fit.main_hosts[0]], fit.pose[:3, 3] + model.origin_m
+        name, loose = " ".join((host.name or host.ifc_class).split())[:40], ", free to slide" * fit.slides
+        turn_deg = np.degrees(turns_of(fit.pose[None])[0])
+        is_map = self.placement.survey.frame.kind == "map" and not self.fitter.guess.source
+        turn = f"north {turn_deg:+z.0f} degrees from y" if is_map else f"turned {turn_deg:+z.0f} degrees"
+        return f"on {name} ({host.guid}) at {x:z.1f}, {y:z.1f}, {z:z.1f}, {turn}; {fit.share:.0%} fits{loose}"
+
+    def write_candidates(self, candidates: list[Fit], mesh: Mesh) -> None:
+        solution, to_samples = self.placement.solution, self.fitter.samples_from_solver
+        cameras = {name: camera.moved(to_samples) for name, camera in solution.cameras.items()}
+        with self.workspace.writing(self.workspace.candidates) as draft:
+            draft.mkdir()
+            (draft / SURFACE).write_bytes(mesh.moved(self.picked_from_solver).as_ply())
+            if not candidates:
+                return
+            on_m = candidates[0].samples.points_m[candidates[0].is_on]
+            name = max(cameras, key=lambda name: np.isfinite(cameras[name].project(on_m)).sum())
+            photo = read_pixels(solution.photos[name].path)
+            for number, fit in enumerate(candidates, start=1):
+                picture = Picture(self.fitter.search.model, fit, list(cameras.values()))
+                title = f"--candidate {number}: {self.words_on(fit)}"
+                (draft / f"{number}.png").write_bytes(picture.png(title, name, photo, cameras[name]))
+
+    def options(self, decision: Decision) -> Iterator[str]:
+        folder, element = self.workspace.candidates, self.settling.element
+        yield DOUBTS[decision.doubt or "several"].format(model=self.fitter.owner.source.path)
+        look = f"Look at the pictures in {folder}, then run" if decision.candidates else "Run"
+        kept = f", keeping --element {shlex.quote(element)}" if element and decision.candidates else ""
+        yield f"All work is kept. {look} the same command again with one of these{kept}:"
+        for number, fit in enumerate(decision.candidates, start=1):
+            yield f"  --candidate {number}    {self.words_on(fit)}"
+        if not element:
+            yield "  --element GUID   the GlobalId or the name of the element that was photographed"
+        times = "three times, in place of --element" if element else "three times"
+        yield f"  {PAIR_FORM}   {times}: a point of {folder / SURFACE}, and the same in the model in metres"
+
+    def settled(self, mesh: Mesh) -> Alignment:
+        fitter, settling, frame = self.fitter, self.settling, self.placement.survey.frame
+        if len(settling.pairs):
+            fit = fitter.by_pairs(settling, np.linalg.inv(self.picked_from_solver))
+            return fitter.alignment(fit, frame, settling, False)
+        decision = fitter.decision(settling, self.finalists)
+        if (number := settling.candidate or 0) > len(decision.candidates):
+            raise InputError(
+                f"--candidate {number}: there are {len(decision.candidates)} in {fitter.owner.source.path}. "
+                "Run without it to have them listed."
+            )
+        if number or not decision.doubt:
+            return fitter.alignment(decision.candidates[max(number, 1) - 1], frame, settling, decision.is_as_stated)
+        if fitter.guess.source == "control" and decision.doubt != "contradicted":
+            raise InputError(
+                f"The surfaces of {fitter.owner.source.path} contradict the control points. "
+                "Give the points in that model's world coordinates, in metres, or leave --control out."
+            )
+        self.write_candidates(decision.candidates, mesh)
+        raise ChoiceNeeded("\n".join(self.options(decision)))
+
+
+def place(
+    owner: Owner, placement: Placement, mesh: Mesh, settling: Settling, workspace: Workspace, runner: Runner
+) -> Alignment:
+    """`mesh` is in the solver's frame."""
+    solution = placement.solution
+    guess = guess_of(placement, up_direction(solution), solution.centres.mean(axis=0), owner.georeference)
+    fitter = Fitter.of(owner, guess, mesh, list(solution.cameras.values()), runner)
+    return Placing(fitter, placement, settling, workspace).settled(mesh)
