@@ -46,6 +46,7 @@ def open3d_recipe(owner: Owner, view: views.View, runner: Runner) -> Array:
         o3d.utility.Vector3dVector(view.mesh.vertices.astype(float)), o3d.utility.Vector3iVector(view.mesh.triangles)
     )
     o3d.utility.random.seed(0)
+    o3d.utility.set_verbosity_level(o3d.utility.VerbosityLevel.Error)
     source = mesh.sample_points_uniformly(100_000, use_triangle_normal=True)
     thinned = [cloud.voxel_down_sample(voxel_m).normalize_normals() for cloud in (source, target)]
     around = o3d.geometry.KDTreeSearchParamHybrid(5 * voxel_m, 100)

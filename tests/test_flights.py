@@ -10,6 +10,7 @@ import pytest
 import trimesh
 
 import twin_plugin
+from tests import buildings
 from tests.helpers import findings, keeps_every_line
 
 
@@ -66,3 +67,13 @@ def test_a_wrong_row_in_a_real_control_file(shared, tmp_path):
     assert any("gcp04 in IMG_0031.jpg" in note for note in survey.notes)
     assert len(survey.camera_fit.control) == 5  # the survey is good to a metre, and no point is to blame for that
     assert any("gcp00" in note and "one photo" in note for note in survey.notes)
+
+
+def test_a_facade_by_phone_with_a_tape_and_nothing_else(tmp_path):
+    buildings.write_facade(scene := tmp_path / "facade", seed=1)
+    inspection = twin_plugin.inspect(scene / "photos", control=scene / "tape.txt", out=tmp_path / "out")
+    errors = [crack.length_m / true_m - 1 for crack, true_m in buildings.with_true_lengths(inspection, scene)]
+    assert (inspection.frame.kind, len(errors), np.abs(errors).max() < 0.1) == ("local", 5, True)
+    assert [(element.name, element.cracks) for element in inspection.elements[:2]] == [
+        *(("Wall face 1", 4), ("Wall face 2", 1))
+    ]
