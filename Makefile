@@ -12,7 +12,7 @@ demo: install
 	$(BIN)/cracktwin demo
 
 test: install tests/web_ifc/node_modules
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -94,8 +94,16 @@ def error_m(found):
         (off_by(RTK, (1.2, 0.4, 0)), "map_conversion"),
         (off_by(RTK, (0, 0, 0), 25), "map_conversion"),
         (off_by(RTK, (30_000, 0, 0), 140), "surfaces"),
+        (off_by(replace(RTK, source="previous", is_surveyed=True), (100, 0, 0)), "surfaces"),
     ],
-    ids=["rtk", "another height datum", "a wrong map conversion", "a wrong rotation", "another site's conversion"],
+    ids=[
+        "rtk",
+        "another height datum",
+        "a wrong map conversion",
+        "a wrong rotation",
+        "another site's conversion",
+        "moved",
+    ],
 )
 def test_the_surfaces_settle_the_place_and_leave_the_scale(stepped, runner, guess, placed_by):
     decision, found = placed(stepped, guess, photographed(STEP), runner)
@@ -123,6 +131,7 @@ def test_one_flat_wall_keeps_its_rtk_place_and_slides_with_plain_gps(owner, runn
     decision, found = placed(owner, off_by(RTK, (0.03, 0.04, 0)), wall, runner)
     moved_m = (transformed(found.model_from_solver, wall.vertices) - wall.vertices).mean(axis=0)
     assert (decision.doubt, moved_m) == (None, pytest.approx((0.03, 0, 0), abs=0.004))
+    assert placed(owner, off_by(RTK, (0.03, 0.04, 0)), wall, runner, Settling(element="Pier"))[0].doubt is None
     assert placed(owner, off_by(GPS, (1, 1, 0)), wall, runner)[0].doubt == "slides"
 
 
@@ -152,6 +161,7 @@ def test_three_careless_pairs_settle_it_and_wrong_ones_are_named(twins, runner):
     found = by_pairs(CORNERS_M + np.random.default_rng(0).normal(0, 0.03, (3, 3)))
     assert (found.fit.placed_by, error_m(found) < 0.01) == ("pairs", True)
     faults = {"times as far apart": 1000 * CORNERS_M, "tip the flight": CORNERS_M[:, [0, 2, 1]], "none": CORNERS_M + 40}
+    faults["number . by"] = CORNERS_M - np.outer((0, 0.5, 0), (0, 0, 1))
     for cause, targets_m in faults.items():
         with pytest.raises(InputError, match=cause):
             by_pairs(targets_m)

@@ -102,19 +102,26 @@ def test_a_second_inspection_updates_what_it_saw_and_leaves_the_rest(tmp_path, s
     assert (len(grown.IsDefinedBy), len(model.by_type("IfcWall")[0].IsDefinedBy)) == (3, 1)
 
 
-def test_what_the_owner_attached_to_a_crack_stays_through_a_resave_and_a_merge(tmp_path):
-    _, first, once = cracked_wall()
+@pytest.mark.parametrize("schema", ["IFC4", "IFC4X3"])
+def test_what_the_owner_attached_to_a_crack_stays_through_a_resave_and_a_merge(tmp_path, schema):
+    _, first, once = cracked_wall(schema)
     model = ifcopenshell.file.from_string(once.decode())
+    (own := model.by_guid(first.cracks[0].ifc_guid)).Description = "Watch"
+    model.createIfcPresentationLayerAssignment("Defects", None, own.Representation.Representations[:1])
     for crack in first.cracks[:2]:
         repair = ifcopenshell.api.pset.add_pset(model, model.by_guid(crack.ifc_guid), "Repairs")
         ifcopenshell.api.pset.edit_pset(model, repair, properties={"Order": crack.id})
     later = a_year_later(first, {"C-0001": "wider"})
     merged = later.cracks[0].model_copy(update={"merged_ids": ["C-0002", "C-0003"]})
     later = later.model_copy(update={"cracks": [merged, later.cracks[3]]})
-    (tmp_path / "model.ifc").write_bytes(written_again(model.to_string().encode(), later))
+    (tmp_path / "model.ifc").write_bytes(
+        written_again(model.to_string().encode().replace(b"'Name'", rb"'\S\' 5'", 1), later)
+    )
     assert findings(tmp_path / "model.ifc") == []
     source = read_ifc(tmp_path / "model.ifc")
-    proxies = source.parsed.by_type("IfcBuildingElementProxy")
+    proxies = [element for element in source.parsed.by_type("IfcElement") if not element.is_a("IfcWall")]
+    own = source.parsed.by_guid(first.cracks[0].ifc_guid)
+    assert (own.Description, own.Representation.Representations[0].LayerAssignments[0].Name) == ("Watch", "Defects")
     assert {e.Name: (e.ObjectType, ifcopenshell.util.element.get_pset(e, "Repairs", "Order")) for e in proxies} == {
         "Crack C-0001": ("Crack", "C-0001"),
         "Crack C-0002": ("Merged crack", "C-0002"),
@@ -133,6 +140,13 @@ def test_held_cracks_move_with_the_model_and_a_damaged_record_is_refused():
     location.Coordinates = np.add(location.Coordinates, (100, 0, 0)).tolist()
     moved_m = held_by(model.to_string().encode()).inspection.cracks[0].branches[0].points_m
     assert moved_m == pytest.approx(np.add(first.cracks[0].branches[0].points_m, (100, 0, 0)))
+    for crack in first.cracks[1:]:
+        location = model.by_guid(crack.ifc_guid).ObjectPlacement.RelativePlacement.Location
+        location.Coordinates = np.add(location.Coordinates, (100, 0, 0)).tolist()
+    both = with_held(Earlier.of(Path("2026"), first, None), Path("m.ifc"), held_by(model.to_string().encode()), None)
+    assert both.inspection.cracks[0].branches[0].points_m == pytest.approx(np.array(moved_m), abs=1e-4)
+    with pytest.raises(InputError, match="without their property set"):
+        held_by(once.replace(b"CrackTwin_", b"Gone"))
     with pytest.raises(InputError, match=r"model\.ifc: a CrackTwin_Record is damaged"):
         held_by(once.replace(b"IFCTEXT('eA", b"IFCTEXT('xx", 1))
     with pytest.raises(InputError, match="without their property set"):

@@ -15,6 +15,7 @@ POOR_SCALE_SIGMA = 0.02
 HAIRLINE_MM = 0.3  # the usual limit for concrete
 FEW_VIEWS = 2.8  # photos for each tie point
 ONE_WAY_COSINE = np.cos(np.radians(8))
+ON_SCALE = "The scale is known to"
 
 
 def resolution_of(solution: Solution, metres: float) -> Resolution | None:
@@ -53,7 +54,7 @@ def advice_on(flight: Flight, solution: Solution, frame: Frame, fit: CameraFit, 
             if fit.control
             else "Fly a wider circuit, or mark two points a taped distance apart in --control."
         )
-        yield f"The scale is known to {frame.scale_sigma:.1%} only, and every length and width carries that. {remedy}"
+        yield f"{ON_SCALE} {frame.scale_sigma:.1%} only, and every length and width carries that. {remedy}"
 
 
 def advice_on_detail(fit: CameraFit) -> list[str]:

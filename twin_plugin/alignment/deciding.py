@@ -12,7 +12,7 @@ from twin_plugin.alignment.fitting import Prior
 from twin_plugin.alignment.guess import Guess
 from twin_plugin.alignment.outside import Region
 from twin_plugin.alignment.poses import turns_of
-from twin_plugin.alignment.search import SAME_PLACE_M, Search
+from twin_plugin.alignment.search import LEAST_ON_HOSTS, SAME_PLACE_M, Search
 from twin_plugin.model.hosts import REACH_M
 
 FIXED = 1e-6
@@ -85,8 +85,7 @@ def decide(search: Search, guess: Guess, stated: Array, finalists: Finalists) ->
     near = nearby.best_of([*nearby.places(finalists(nearby)), *anywhere], len(anywhere) + MOST_CANDIDATES * 2)
     everywhere = search.best_of([*near, *anywhere], len(near) + len(anywhere))
 
-    if guess.is_precise and not search.hosts:
-        fit = as_stated(search, guess, stated)
+    if guess.is_precise and search.share_on_hosts(fit := as_stated(search, guess, stated)) >= LEAST_ON_HOSTS:
         lead, rivals = strongest_challenge(fit, everywhere, REACH_M)
         is_borne_out = (~fit.is_off & ~fit.is_hidden & ~fit.samples.is_ground).mean() >= LEAST_SHARE
         if (is_borne_out or fit.share >= LEAST_SHARE) and lead < OVERTURNING_LEAD:
@@ -96,4 +95,6 @@ def decide(search: Search, guess: Guess, stated: Array, finalists: Finalists) ->
         if lead < OVERTURNING_LEAD:
             doubt = decision.doubt or ("contradicted" if rivals else None)
             return Decision(without_repeats([*decision.candidates, *rivals]), doubt, True)
+    if guess.source == "previous":  # the owner may have moved the model since
+        everywhere = search.best_of([*near, *search.places(finalists(search))], len(near) + MOST_CANDIDATES * 2)
     return among(everywhere, search)

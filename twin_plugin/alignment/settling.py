@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from reconstruction.placement.similarity import WORST_TURN_SIGMA_RAD, Similarity, fit_similarity, residuals
+from reconstruction.placement.similarity import WORST_TURN_SIGMA_RAD, Direction, Similarity, fit_similarity, residuals
+from reconstruction.placement.upright import UP
 from schemas.arrays import Array, scale_of, unit
 from schemas.errors import InputError
 from twin_plugin.alignment.guess import Guess
@@ -43,9 +44,9 @@ class Settling:
         if len(self.pairs) and (self.candidate is not None or self.element is not None):
             raise InputError("--pair places the flight by itself. Leave out --candidate and --element.")
         if 0 < len(self.points_m) < FEWEST_PAIRS:
-            raise InputError(f"--pair is given {len(self.pairs)} time(s). Give it for three points or more.")
+            raise InputError("--pair is given too few times. Give it for three points or more.")
         if self.candidate is not None and self.candidate < 1:
-            raise InputError(f"--candidate {self.candidate} is none: they are numbered from 1.")
+            raise InputError(f"--candidate {self.candidate} does not exist: they are numbered from 1.")
 
     @property
     def kind(self) -> Literal["pairs", "candidate", "element"] | None:
@@ -81,8 +82,8 @@ def region_of(model: LocalModel, hosts: Sequence[int], slack_m: float) -> Region
 
 def by_pairs(source_m: Array, target_m: Array, guess: Guess) -> tuple[Similarity, float]:
     """From (n, 3) points of the level frame and of the model. Also how well each was picked."""
-    similarity = fit_similarity(source_m, target_m, np.full(len(source_m), PICKING_SIGMA_M))
-    off_m, spread_m = residuals(similarity, source_m, target_m), np.linalg.norm(target_m.std(axis=0))
+    sigmas_m, spread_m = np.full(len(source_m), PICKING_SIGMA_M), np.linalg.norm(target_m.std(axis=0))
+    similarity = fit_similarity(source_m, target_m, sigmas_m)
     scale, up = scale_of(similarity.matrix), unit(similarity.matrix[:3, 2])
     if similarity.turn_sigma_rad > WORST_TURN_SIGMA_RAD:
         raise InputError(
@@ -93,8 +94,9 @@ def by_pairs(source_m: Array, target_m: Array, guess: Guess) -> tuple[Similarity
             f"--pair: the model's points lie {scale:.4g} times as far apart as the surface's. "
             "Check them, and give the model's in metres."
         )
-    if off_m.max() > max(WRONG_SHARE * spread_m, 2 * PICKING_SIGMA_M):
-        raise InputError(f"--pair: the pairs disagree, number {off_m.argmax() + 1} by {off_m.max():.2f} m. Check each.")
     if up[2] < np.cos(WRONG_TILT_RAD + 3 * similarity.turn_sigma_rad):
         raise InputError("--pair: these points tip the flight over. Check that z is up and that no two are swapped.")
+    similarity = fit_similarity(source_m, target_m, sigmas_m, [Direction(UP, UP, guess.tilt_sigma_rad)])
+    if (off_m := residuals(similarity, source_m, target_m)).max() > max(WRONG_SHARE * spread_m, 3 * PICKING_SIGMA_M):
+        raise InputError(f"--pair: the pairs disagree, number {off_m.argmax() + 1} by {off_m.max():.2f} m. Check each.")
     return similarity, float(np.hypot(PICKING_SIGMA_M, off_m.max()))

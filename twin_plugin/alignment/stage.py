@@ -26,6 +26,7 @@ from twin_plugin.model.owner import Owner
 
 ON_MODEL_M = 0.04
 NOTED_MOVE_M = 0.2
+UNSOUND_SHARE = 0.25  # with this much on the model, the user's pairs are believed however the rest fits
 WORST_MODEL_SCALE_SIGMA, LEAST_MODEL_SCALE_SIGMA = 0.05, 0.001
 ELEMENT_RADII = 2.0  # a flight round an element has its middle no further from it than so many of its own radii
 
@@ -85,9 +86,10 @@ class Fitter:
         if self.guess.has_firm_scale:
             turn, scale_sigma = pose[:3, :3] / scale_of(pose), FIXED
             pose = affine(turn, target_m.mean(axis=0) - turn @ source_m.mean(axis=0))
-        sigmas = np.array([*[sigma_m] * 3, *[similarity.turn_sigma_rad] * 3, scale_sigma])
+        tilt_rad = min(similarity.turn_sigma_rad, self.guess.tilt_sigma_rad)
+        sigmas = np.array([*[sigma_m] * 3, *[tilt_rad] * 2, similarity.turn_sigma_rad, scale_sigma])
         [fit] = search.refined(pose[None], 6 * sigma_m, prior=Prior(pose[None], sigmas))
-        if fit.share < LEAST_SHARE:
+        if fit.share < (LEAST_SHARE if fit.is_sound else UNSOUND_SHARE):
             raise InputError(
                 f"--pair puts the photographed surface where {self.owner.source.path} has none like it. "
                 "Check the points, and give the model's in its world coordinates, in metres."
@@ -111,7 +113,7 @@ class Fitter:
                 f"Give three points as {PAIR_FORM} instead."
             )
         if not self.guess.has_firm_scale and sigma < self.guess.scale_sigma / 2:
-            sigma = round(float(np.hypot(sigma, LEAST_MODEL_SCALE_SIGMA)), 4)
+            sigma = round(float(np.hypot(sigma, max(LEAST_MODEL_SCALE_SIGMA, self.owner.scale_sigma))), 4)
             placed = placed.model_copy(update={"scale_source": "model", "scale_sigma": sigma})
         return placed.around(self.search.model.origin_m + fit.pose[:3, 3])
 
@@ -130,7 +132,8 @@ class Fitter:
     def alignment(self, fit: Fit, frame: Frame, settling: Settling, is_as_stated: bool) -> Alignment:
         fit, source = self.at_own_scale(fit), self.guess.source
         moved_m = round(apart_m(fit.pose, self.stated, fit.samples.standing_m), 4) if source else None
-        placed_by = (source if is_as_stated else None) or "surfaces"
+        is_overruled = self.guess.is_surveyed and (moved_m or 0) > NOTED_MOVE_M
+        placed_by = (source if is_as_stated and not is_overruled else None) or "surfaces"
         model_fit = ModelFit(
             placed_by=settling.kind or placed_by,
             moved_m=moved_m,

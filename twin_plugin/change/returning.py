@@ -80,7 +80,8 @@ class Return:
         before = self.earlier.inspection
         if self.is_in_this_model and frame.kind == "model":
             is_loose = any((own.sigma_m or 0) > PRECISE_M for own in (before.model_fit, model_fit) if own)
-            return None if is_loose else MODEL_ERROR_M
+            has_moved = frame.scale_source == "previous" and model_fit and (model_fit.moved_m or 0) > PRECISE_M
+            return None if is_loose or has_moved else MODEL_ERROR_M
         sigmas_m = np.array([own and own.placement_sigma_m for own in (before.camera_fit, fit)], float)
         if before.frame.kind == frame.kind == "map" and sigmas_m.max() < PRECISE_M:
             return max(MODEL_ERROR_M, MAP_SIGMAS * float(np.hypot(*sigmas_m)))
@@ -109,7 +110,7 @@ class Return:
                 f"The surface looks like one in {earlier.folder}, but lies {apart_m:.1f} m from it, and was taken for "
                 "another. If it is the same, one of the two flights is in the wrong place: check their positions."
             )
-        elif error_m is None or np.linalg.norm(transformed(stated, near) - middle) > SAME_SITE_M:
+        elif error_m is None or (frame.crs and np.linalg.norm(transformed(stated, near) - middle) > SAME_SITE_M):
             cause, remedy = "no surface of it is recognised", "give both inspections control points"
             if not earlier.has_revisit:
                 cause, remedy = "it has no revisit.npz", "run its command again"
@@ -123,7 +124,7 @@ class Return:
                 f"model or, by RTK or control points, on one site. Check --previous. If it is right, {remedy}, "
                 "or leave it out. The finished work is kept."
             )
-        else:
+        elif earlier.has_revisit:
             self.notes.append(
                 f"No surface of {earlier.folder} was recognised, so the two were laid together by their coordinates."
             )

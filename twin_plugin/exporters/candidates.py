@@ -14,7 +14,7 @@ PANEL_PX, MAP_PX, TITLE_PX = (720, 540), (1440, 560), 64
 PAPER, INK, ON_COLOUR, CAMERA_COLOUR = (255, 255, 255), (30, 30, 30), (235, 100, 0), (0, 90, 200)
 CONCRETE, HOST = (205, 208, 212), (255, 200, 150)
 LIGHT = unit(np.array([0.35, -0.55, 0.76]))
-OVERVIEW_RISE, NAMED = 0.7, 4
+OVERVIEW_RISE, NAMED, ONE_SIDED_SHARE = 0.7, 4, 0.8
 
 
 def write(pixels: Array, text: str, at_px: tuple[int, int], scale: float = 0.6) -> None:
@@ -69,7 +69,8 @@ class Picture:
         eyes_m = transformed(self.fit.pose, np.array([camera.centre for camera in self.cameras]))
         on_m = transformed(self.fit.pose, self.fit.samples.points_m[self.fit.is_on])
         across = np.linalg.eigh(np.cov(corners_m[:, :2].T))[1][:, 0]
-        across *= np.sign(across @ (eyes_m.mean(axis=0) - on_m.mean(axis=0))[:2]) or 1
+        sides_m = (eyes_m - on_m.mean(axis=0))[:, :2] @ across
+        across *= -1 if (sides_m < 0).mean() > ONE_SIDED_SHARE else 1
         forward = -unit(np.array([across[0] + 0.3 * across[1], across[1] - 0.3 * across[0], OVERVIEW_RISE]))
         right = unit(np.cross(forward, (0, 0, 1)))
         axes, shown_m = np.array([right, np.cross(forward, right)]), np.vstack([corners_m, eyes_m])

@@ -6,6 +6,7 @@ import numpy as np
 
 from schemas.arrays import transformed
 from schemas.assessment import Comparison
+from schemas.errors import InputError
 from twin_plugin.change.classing import Followed, Visits, follow
 from twin_plugin.change.returning import Return
 from twin_plugin.change.revisit import Revisit
@@ -32,7 +33,18 @@ def against_earlier(site: Site, scene: Scene, back: Return) -> tuple[list[Follow
         landmarks=len(laid.anchors),
         error_m=None if survey.frame.kind == "unscaled" else round(laid.error, 4),
     )
-    return follow(earlier.inspection.cracks, old, cracks, visits), comparison, left
+    followed = follow(earlier.inspection.cracks, old, cracks, visits)
+    if laid.by == "frame" and scene.model_fit and scene.model_fit.placed_by == "candidate" and all_differ(followed):
+        raise InputError(
+            f"At this --candidate, none of the cracks in {earlier.folder} is found again, and all that are found are "
+            "others. Choose another or, if the place is right, confirm it with --pair. The finished work is kept."
+        )
+    return followed, comparison, left
+
+
+def all_differ(followed: list[Followed]) -> bool:
+    changes = {crack.change for crack in followed} - {"not_seen"}
+    return {"not_found"} < changes <= {"not_found", "new", "first_seen"}
 
 
 def notes_on_change(visit: Visit, back: Return) -> Iterator[str]:

@@ -62,7 +62,7 @@ class Judging:
             rows, remedy = read_rows(self.grading), "Correct the row, or remove it." if owner else "Add it with --ifc."
         else:
             kept = before.rules if owner or not self.standard else []
-            rows = [(f"The --grading of {self.previous}", *rule) for rule in kept]
+            rows = [(f"The --grading of {earlier and earlier.folder}", *rule) for rule in kept]
             remedy = "Give --grading anew." if owner else "Add --ifc, or --standard."
         return Brief(grading_of(self.standard or before.standard, rows, owner, remedy), self.aim_mm, self.temperature_c)
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from reconstruction.placement.stage import Placement
 from reconstruction.placement.upright import up_direction
-from reconstruction.publishing import less_origin
 from schemas.arrays import Array
 from schemas.errors import ChoiceNeeded, InputError
 from schemas.mesh import Mesh
@@ -43,11 +42,7 @@ class Placing:
     placement: Placement
     settling: Settling
     workspace: Workspace
-
-    @property
-    def picked_from_solver(self) -> Array:
-        """To the frame in which points are picked, which is that of `cracktwin reconstruct`."""
-        return less_origin(self.placement.survey.frame, self.placement.frame_from_solver)
+    picked_from_solver: Array  # to the frame in which points are picked, which is that of `cracktwin reconstruct`
 
     def finalists(self, search: Search) -> Array:
         """Kept, so that the run that settles a choice does not search again."""
@@ -62,12 +57,13 @@ class Placing:
 
     def words_on(self, fit: Fit) -> str:
         model = self.fitter.search.model
-        host, (x, y, z) = model.geometry.hosts[fit.main_hosts[0]], fit.pose[:3, 3] + model.origin_m
-        name, loose = " ".join((host.name or host.ifc_class).split())[:40], ", free to slide" * fit.slides
+        (x, y, z), loose = fit.pose[:3, 3] + model.origin_m, ", free to slide" * fit.slides
+        hosts = [model.geometry.hosts[host] for host in fit.main_hosts[:1]]
+        on = "".join(f"on {' '.join((own.name or own.ifc_class).split())[:40]} ({own.guid}) " for own in hosts)
         turn_deg = np.degrees(turns_of(fit.pose[None])[0])
         is_map = self.placement.survey.frame.kind == "map" and not self.fitter.guess.source
         turn = f"north {turn_deg:+z.0f} degrees from y" if is_map else f"turned {turn_deg:+z.0f} degrees"
-        return f"on {name} ({host.guid}) at {x:z.1f}, {y:z.1f}, {z:z.1f}, {turn}; {fit.share:.0%} fits{loose}"
+        return f"{on}at {x:z.1f}, {y:z.1f}, {z:z.1f}, {turn}; {fit.share:.0%} fits{loose}"
 
     def write_candidates(self, candidates: list[Fit], mesh: Mesh) -> None:
         solution, to_samples = self.placement.solution, self.fitter.samples_from_solver
@@ -88,6 +84,8 @@ class Placing:
     def options(self, decision: Decision) -> Iterator[str]:
         folder, element = self.workspace.candidates, self.settling.element
         yield DOUBTS[decision.doubt or "several"].format(model=self.fitter.owner.source.path)
+        if self.fitter.guess.source == "map_conversion" and not decision.is_as_stated:
+            yield "It does not fit where the model's map conversion puts it."
         look = f"Look at the pictures in {folder}, then run" if decision.candidates else "Run"
         kept = f", keeping --element {shlex.quote(element)}" if element and decision.candidates else ""
         yield f"All work is kept. {look} the same command again with one of these{kept}:"
@@ -105,10 +103,8 @@ class Placing:
             return fitter.alignment(fit, frame, settling, False)
         decision = fitter.decision(settling, self.finalists)
         if (number := settling.candidate or 0) > len(decision.candidates):
-            raise InputError(
-                f"--candidate {number}: there are {len(decision.candidates)} in {fitter.owner.source.path}. "
-                "Run without it to have them listed."
-            )
+            offer = f"there are {len(decision.candidates)}" if decision.doubt else "the place is not in doubt"
+            raise InputError(f"--candidate {number}: in {fitter.owner.source.path} {offer}. Run without it.")
         if number or not decision.doubt:
             return fitter.alignment(decision.candidates[max(number, 1) - 1], frame, settling, decision.is_as_stated)
         if fitter.guess.source == "control" and decision.doubt != "contradicted":
@@ -121,10 +117,16 @@ class Placing:
 
 
 def place(
-    owner: Owner, placement: Placement, mesh: Mesh, settling: Settling, workspace: Workspace, runner: Runner
+    owner: Owner,
+    placement: Placement,
+    picked_from_solver: Array,
+    mesh: Mesh,
+    settling: Settling,
+    workspace: Workspace,
+    runner: Runner,
 ) -> Alignment:
     """`mesh` is in the solver's frame."""
     solution = placement.solution
     guess = guess_of(placement, up_direction(solution), solution.centres.mean(axis=0), owner.georeference)
     fitter = Fitter.of(owner, guess, mesh, list(solution.cameras.values()), runner)
-    return Placing(fitter, placement, settling, workspace).settled(mesh)
+    return Placing(fitter, placement, settling, workspace, picked_from_solver).settled(mesh)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reconstruction.landmarks import Landmarks, landmarks_of
+from reconstruction.placement.quality import ON_SCALE
 from reconstruction.placement.stage import framed, solve_flight
 from reconstruction.publishing import less_origin
 from reconstruction.solution import Solution
@@ -44,6 +45,7 @@ def build_scene(
 ) -> Scene:
     whole = solve_flight(flight, known.control, known.cameras, workspace, runner, for_model=owner is not None)
     placement, solution = framed(flight, whole, known.control, known.cameras), whole.solution
+    picked_from_solver = less_origin(placement.survey.frame, placement.frame_from_solver)
     landmarks, pairs = landmarks_of(solution, workspace, runner), None
     if back:
         with runner.step("Recognising the surface"):
@@ -54,7 +56,9 @@ def build_scene(
     survey, frame_from_solver, fit = placement.survey.noting(*surface.notes), placement.frame_from_solver, None
     if owner:
         with runner.step("Fitting to the model"):
-            found = place(owner, placement, surface.photographed, settling, workspace, runner)
-        survey = survey.model_copy(update={"frame": found.frame}).noting(*found.notes, *owner.notes())
+            found = place(owner, placement, picked_from_solver, surface.photographed, settling, workspace, runner)
+        is_rescaled = found.frame.scale_sigma != survey.frame.scale_sigma
+        advice = [words for words in survey.advice if not (is_rescaled and words.startswith(ON_SCALE))]
+        survey = survey.model_copy(update={"frame": found.frame, "advice": advice}).noting(*found.notes, *owner.notes())
         frame_from_solver, fit = found.model_from_solver, found.fit
     return Scene(solution, surface, landmarks, pairs, survey, less_origin(survey.frame, frame_from_solver), fit)

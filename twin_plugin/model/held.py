@@ -1,6 +1,7 @@
 """The cracks that a model already holds, and the record that is stored with them."""
 
 import base64
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from schemas.record import Record
 from twin_plugin.model.reading import IfcSource
 
 CRACK_SET, RECORD_SET = "CrackTwin_Crack", "CrackTwin_Record"
-MERGED_TYPE = "Merged crack"
+MERGED_TYPE, FACE_TYPE = "Merged crack", "Photographed face"
 PART_LETTERS = 30_000  # STEP allows a string 32,769
 MOST_BYTES = 50_000_000  # of one record, unpacked
 SAME_PLACE_M = 1e-4
@@ -62,22 +63,32 @@ def our_numbers(source: IfcSource) -> set[int]:
     return merged | {element.id() for element, _ in described_by(source, CRACK_SET)}
 
 
+def moved_crack(crack: Crack, motion: Array) -> Crack:
+    """After a rigid (4, 4) one."""
+    branches = [
+        branch.model_copy(
+            update={
+                "points_m": [*map(tuple, transformed(motion, np.array(branch.points_m)).round(5).tolist())],
+                "normals": branch.normals and [*map(tuple, (np.array(branch.normals) @ motion[:3, :3].T).tolist())],
+            }
+        )
+        for branch in crack.branches
+    ]
+    return crack.model_copy(update={"branches": branches})
+
+
 def where_it_is(crack: Crack, element: Entity, unit_m: float) -> Crack:
     """The model may have been moved since, or be in other coordinates than the record."""
     placement = ifcopenshell.util.placement.get_local_placement(element.ObjectPlacement)
     motion = affine(placement[:3, :3], unit_m * placement[:3, 3] - placement[:3, :3] @ origin_of(crack))
-    branches = crack.branches
-    if np.abs(motion - np.eye(4)).max() > SAME_PLACE_M:
-        branches = [
-            branch.model_copy(
-                update={
-                    "points_m": [*map(tuple, transformed(motion, np.array(branch.points_m)).round(5).tolist())],
-                    "normals": branch.normals and [*map(tuple, (np.array(branch.normals) @ motion[:3, :3].T).tolist())],
-                }
-            )
-            for branch in branches
-        ]
-    return crack.model_copy(update={"ifc_guid": element.GlobalId, "branches": branches})
+    crack = moved_crack(crack, motion) if np.abs(motion - np.eye(4)).max() > SAME_PLACE_M else crack
+    return crack.model_copy(update={"ifc_guid": element.GlobalId})
+
+
+def bare_cracks(source: IfcSource) -> list[Entity]:
+    """Ours by their names, whatever has become of their properties."""
+    elements = source.parsed.by_type("IfcElement") if source.has_been_inspected else []
+    return [e for e in elements if e.ObjectType == "Crack" and re.fullmatch(r"Crack C-\d{4,}", e.Name or "")]
 
 
 @dataclass(frozen=True)
@@ -91,7 +102,9 @@ class Held:
 def read_held(source: IfcSource) -> Held | None:
     remedy = "Give --ifc the model without the cracks, and --previous the last inspection's folder."
     elements, stored = (
-        [element for element, _ in described_by(source, CRACK_SET)],
+        list(
+            {e.id(): e for e in (*(own for own, _ in described_by(source, CRACK_SET)), *bare_cracks(source))}.values()
+        ),
         dict(described_by(source, RECORD_SET)),
     )
     groups = [group for group in stored if group.is_a("IfcGroup")]

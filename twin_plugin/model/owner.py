@@ -9,7 +9,7 @@ from schemas.errors import InputError
 from schemas.notes import listed
 from twin_plugin.model.geometry import ModelGeometry
 from twin_plugin.model.georeference import Georeference
-from twin_plugin.model.held import Held
+from twin_plugin.model.held import FACE_TYPE, Held
 from twin_plugin.model.reading import IfcSource
 
 FURTHEST_CONTROL_M = 500
@@ -23,6 +23,12 @@ class Owner:
     geometry: ModelGeometry
     georeference: Georeference | None
     held: Held | None = None
+
+    @property
+    def scale_sigma(self) -> float:
+        """A model that we made of photographed faces is only as true to scale as that flight was."""
+        is_ours = self.held and f"'{FACE_TYPE}'".encode() in self.source.content
+        return (self.held and is_ours and self.held.written_in.scale_sigma) or 0.0
 
     def notes(self) -> list[str]:
         names = self.geometry.bodiless

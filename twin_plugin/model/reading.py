@@ -31,8 +31,8 @@ class IfcSource:
 
     @cached_property
     def has_been_inspected(self) -> bool:
-        """Whether it may hold property sets of ours."""
-        return b"'CrackTwin_" in self.content
+        """Whether it may hold cracks or property sets of ours."""
+        return re.search(rb"'Crack(?:Twin_| C-)", self.content) is not None
 
     @property
     def project(self) -> ifcopenshell.entity_instance:

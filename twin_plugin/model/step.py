@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 UNPRINTABLE = re.compile(r"[^ -~\U00010000-\U0010ffff]+|[\U00010000-\U0010ffff]+")
-# Strings and comments may hold anything, semicolons and numbers too.
+# Strings and comments may hold anything, semicolons and numbers too. After \S\, even an apostrophe is a letter.
+STRING = rb"'(?:[^'\\]++|\\(?:\\|S\\.|X[024]?\\|P.\\)?)*+'"
 STATEMENT = re.compile(
-    rb"(?:\s++|/\*.*?\*/)*+((?:#(\d++))?(?:[^;'/]++|'[^']*+'|/\*.*?\*/|/)*+;)([ \t]*+\r?\n)?", re.DOTALL
+    rb"(?:\s++|/\*.*?\*/)*+((?:#(\d++))?(?:[^;'/]++|%b|/\*.*?\*/|/)*+;)([ \t]*+\r?\n)?" % STRING, re.DOTALL
 )
 
 
@@ -34,13 +35,19 @@ def highest_number(content: bytes, at_least: int) -> int:
 
 
 def with_statements(content: bytes, changed: Mapping[int, bytes]) -> bytes:
-    """With the statements of these numbers replaced, or taken out where the new one is empty."""
+    """With the statements of these numbers replaced, or taken out where the new one is empty.
+
+    Raises `LookupError` if the text cannot be followed to all of them.
+    """
     if not changed:
         return content
-    parts, done, at = [], 0, 0
+    parts, done, at, left = [], 0, 0, set(changed)
     while found := STATEMENT.match(content, at):
         at = found.end()
         if found[2] and (new := changed.get(int(found[2]))) is not None:
             parts += [content[done : found.start(1)], new]
             done = found.end(1) if new else at
+            left.discard(int(found[2]))
+    if left:
+        raise LookupError(min(left))
     return b"".join([*parts, content[done:]])

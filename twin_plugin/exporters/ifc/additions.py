@@ -14,6 +14,7 @@ import ifcopenshell
 import ifcopenshell.guid
 import ifcopenshell.util.unit
 
+from schemas.errors import InputError
 from twin_plugin.model.reading import IfcSource
 from twin_plugin.model.step import highest_number, quoted, with_statements
 
@@ -150,7 +151,13 @@ class Additions:
         )
 
     def spliced(self) -> bytes:
-        content, lines = with_statements(self.source.content, self.changed), "".join(self.texts).encode()
+        try:
+            content, lines = with_statements(self.source.content, self.changed), "".join(self.texts).encode()
+        except LookupError as number:
+            raise InputError(
+                f"{self.source.path}: its cracks cannot be updated, as a text before #{number} is malformed. "
+                "Save it again from an IFC program, or give the original model and --previous."
+            ) from None
         at = content.rindex(b"ENDSEC", 0, content.rindex(b"END-ISO-10303-21"))
         while content[at - 1] in b" \t":
             at -= 1

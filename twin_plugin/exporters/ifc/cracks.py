@@ -13,7 +13,7 @@ from schemas.workspace import Workspace
 from twin_plugin.exporters.ifc.additions import Additions, Entity, Step
 from twin_plugin.exporters.ifc.links import ADHERES, ASSIGNED, CONTAINED, DOCUMENTED, GROUPED, Links, is_ours
 from twin_plugin.exporters.ifc.properties import describe_crack, drop_our_sets, store_record
-from twin_plugin.exporters.ifc.shapes import Shapes
+from twin_plugin.exporters.ifc.shapes import Shapes, representations_of
 from twin_plugin.model.held import MERGED_TYPE
 
 EVIDENCE_PHOTOS = 3
@@ -69,7 +69,10 @@ class CrackWriter:
     def strip(self, element: Entity, *, for_good: bool = False) -> list[Entity]:
         """Take from a crack what we gave it. What still refers to it then, which is the owner's."""
         dropped, others = drop_our_sets(self.new, element), []
-        self.new.drop(element, [element.ObjectPlacement, element.Representation])
+        bodies = [] if for_good else representations_of(element)
+        self.new.drop(element, [element.ObjectPlacement, None if bodies else element.Representation])
+        for body in bodies:
+            self.new.drop(body, body.Items)
         for link in self.new.model.get_inverse(element):
             if not is_ours(link):
                 others += [] if link in dropped else [link]
@@ -79,10 +82,14 @@ class CrackWriter:
 
     def retire(self, element: Entity, into: Crack) -> None:
         """A crack that has grown into another goes, unless the owner has attached something to it."""
-        if self.strip(element, for_good=True):
+        if others := self.strip(element, for_good=True):
             said = {"Name": element.Name, "ObjectType": MERGED_TYPE, "Description": f"Now part of {into.id}"}
             self.new.rooted(
-                PROXY if element.is_a(PROXY) else FEATURE, "", GlobalId=element.GlobalId, replacing=element, **said
+                FEATURE if any(link.is_a() == ADHERES for link in others) else PROXY,
+                "",
+                GlobalId=element.GlobalId,
+                replacing=element,
+                **said,
             )
         else:
             self.new.drop(element, [], whole=True)
@@ -94,12 +101,13 @@ class CrackWriter:
         # Another program may have moved it into its own lists. It then stays what it is, and where it is.
         is_placed = any(link.is_a() in (ADHERES, CONTAINED) for link in (self.strip(existing) if existing else ()))
         is_feature = existing.is_a(FEATURE) if existing and is_placed else is_feature
-        placement, shape = self.shapes.of_crack(crack)
+        placement, shape = self.shapes.of_crack(crack, existing)
         element = self.new.rooted(
             FEATURE if is_feature else PROXY,
             crack.id,
             GlobalId=crack.ifc_guid,
             Name=f"Crack {crack.id}",
+            Description=existing and existing.Description,
             ObjectType="Crack",
             ObjectPlacement=placement,
             Representation=shape,

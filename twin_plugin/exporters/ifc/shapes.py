@@ -8,7 +8,7 @@ from schemas.arrays import Array, unit
 from schemas.inspection import Branch, Crack
 from schemas.polylines import length_of, tangents
 from twin_plugin.exporters.bands import Band, band_of
-from twin_plugin.exporters.ifc.additions import Additions, Step
+from twin_plugin.exporters.ifc.additions import Additions, Entity, Step
 from twin_plugin.model.held import origin_of
 
 RIBBON_M = 0.012  # wide enough to see from a few metres, or
@@ -47,6 +47,12 @@ def filled(form: str, rows: Array, between: str = "") -> str:
 
 def references(numbers: Array) -> Step:
     return Step(f"({filled('#%d', numbers, ',')})")
+
+
+def representations_of(crack: Entity | None) -> list[Entity]:
+    """Its body and its axis, if it still has those two. They are rewritten in place, to stay on their layers."""
+    own = list(crack.Representation.Representations) if crack and crack.Representation else []
+    return own if [shape.RepresentationIdentifier for shape in own] == ["Body", "Axis"] else []
 
 
 class Shapes:
@@ -90,9 +96,9 @@ class Shapes:
             return self.new.add("IfcPolyline", references(self.points(points_m)))
         return self.new.add("IfcIndexedPolyCurve", self.point_list(points_m))
 
-    def body_of(self, faces: Step) -> Step:
+    def body_of(self, faces: Step, replacing: Entity | None = None) -> Step:
         kind = "SurfaceModel" if self.new.is_2x3 else "Tessellation"
-        return self.new.add("IfcShapeRepresentation", self.body, "Body", kind, [faces])
+        return self.new.add("IfcShapeRepresentation", self.body, "Body", kind, [faces], replacing=replacing)
 
     def placed_at(self, origin_m: Array) -> Step:
         location = Step(filled(self.point, (origin_m - self.less_m)[None] / self.new.unit_m))
@@ -107,7 +113,7 @@ class Shapes:
         body = self.body_of(self.faces(vertices_m[used] - origin_m, triangles.reshape(-1, 3)))
         return self.placed_at(origin_m), self.new.add("IfcProductDefinitionShape", Representations=[body])
 
-    def of_crack(self, crack: Crack) -> tuple[Step, Step]:
+    def of_crack(self, crack: Crack, existing: Entity | None = None) -> tuple[Step, Step]:
         """Its placement and shape."""
         add, origin_m = self.new.add, origin_of(crack)
         lines = [np.array(branch.points_m) - origin_m for branch in crack.branches]
@@ -120,5 +126,10 @@ class Shapes:
         kind, items = (
             ("GeometricCurveSet", [add("IfcGeometricCurveSet", curves)]) if self.new.is_2x3 else ("Curve3D", curves)
         )
-        axis = add("IfcShapeRepresentation", self.axis, "Axis", kind, items)
-        return self.placed_at(origin_m), add("IfcProductDefinitionShape", Representations=[self.body_of(faces), axis])
+        old_body, old_axis = representations_of(existing) or (None, None)
+        both = [
+            self.body_of(faces, old_body),
+            add("IfcShapeRepresentation", self.axis, "Axis", kind, items, replacing=old_axis),
+        ]
+        whole = existing.Representation if existing and old_body else None
+        return self.placed_at(origin_m), add("IfcProductDefinitionShape", Representations=both, replacing=whole)

@@ -15,6 +15,7 @@ from twin_plugin.exporters.ifc.properties import describe_element, drop_our_sets
 from twin_plugin.exporters.ifc.shapes import Shapes
 from twin_plugin.model.faces import Faces
 from twin_plugin.model.georeference import Georeference
+from twin_plugin.model.held import FACE_TYPE
 from twin_plugin.model.reading import IfcSource, parse
 
 
@@ -78,7 +79,7 @@ def new_file_with_cracks(inspection: Inspection, faces: Faces) -> bytes:
 
     for number, host in enumerate(geometry.hosts):
         own = geometry.triangles[geometry.host_of == number]
-        hosts[host.guid] = surface(host.ifc_class, host.name, own, GlobalId=host.guid, ObjectType="Photographed face")
+        hosts[host.guid] = surface(host.ifc_class, host.name, own, GlobalId=host.guid, ObjectType=FACE_TYPE)
     elements = list(hosts.values())
     if len(faces.ground):
         elements.append(surface("IfcGeographicElement", "Ground", faces.ground, PredefinedType=Step(".TERRAIN.")))
