@@ -4,14 +4,17 @@ VENV := .venv
 BIN := $(VENV)/bin
 # Open3D does not import without these.
 LIBRARIES := libusb-1.0-0 libgl1 libegl1 libx11-6 libgomp1
+PAGE := twin_plugin/viewer/page
+BUNDLE := twin_plugin/viewer/bundle/main.js
+NPM := PATH="$(abspath $(BIN)):$$PATH" npm
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint install system schema
+.PHONY: demo test lint install system browser schema
 
 demo: install
 	$(BIN)/cracktwin demo
 
-test: install tests/web_ifc/node_modules
+test: install tests/web_ifc/node_modules browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
@@ -19,21 +22,30 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) run --prefix $(PAGE) lint
 
 schema: install
 	$(BIN)/python -m schemas.publishing > docs/inspection.schema.json
 
-install: $(VENV)/installed
+install: $(VENV)/installed $(BUNDLE)
 
-$(VENV)/installed: pyproject.toml constraints.txt | system
+# Installing makes the bundle. This makes it again after a change.
+$(BUNDLE): $(shell find $(PAGE)/src -type f) | $(VENV)/installed
+	$(NPM) run --prefix $(PAGE) bundle
+
+$(VENV)/installed: pyproject.toml constraints.txt $(PAGE)/package-lock.json | system
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 # A second IFC reader, for the tests.
 tests/web_ifc/node_modules: tests/web_ifc/package-lock.json | install
-	PATH="$(abspath $(BIN)):$$PATH" npm ci --prefix tests/web_ifc --no-audit --no-fund
+	$(NPM) ci --prefix tests/web_ifc --no-audit --no-fund
 	touch $@
+
+browser:
+	@command -v chromium >/dev/null || ! command -v apt-get >/dev/null || \
+	{ $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium; }
 
 system:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CrackTwin needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -12,6 +12,7 @@ Change = Literal[
 Direction = Literal["longitudinal", "transverse", "diagonal", "map", "horizontal", "vertical"]
 FIGURES = ("length_m", "max_width_mm", "max_width_sigma_mm", "width_below_mm")
 GONE = ("not_found", "not_seen")
+GROWN = ("longer", "wider", "longer_and_wider")
 
 
 class Grade(Record):
@@ -23,6 +24,34 @@ class Grade(Record):
     """0 is the standard's mildest grade. Null where the photos cannot tell."""
     straddles_mm: float | None = None
     """A limit that lies within 1.96 sigma of the width, or below the bound of a crack too fine to measure."""
+
+
+class Part(Record):
+    """What of a crack lies on one element."""
+
+    guid: str | None
+    """Null for a crack on no element."""
+    length_m: float | None
+    max_width_mm: float | None
+    max_width_sigma_mm: float | None
+    width_below_mm: float | None
+    """An upper bound for its stretches that have no width."""
+    grade: Grade | None
+
+
+class Verdict(Record):
+    """What the inspector said of a crack."""
+
+    status: Literal["accepted", "rejected", "repaired"] | None = None
+    carried_from: datetime.date | None = None
+    """The earlier inspection in which it got that status, if not in this one."""
+    notes: list[str] = []
+    gauge_mm: float | None = None
+    gauge_date: datetime.date | None = None
+    """That of the inspection in which it was entered."""
+    photo_width_mm: float | None = None
+    """The maximum width by the photos, where the gauge's has taken its place."""
+    drawn: bool = False
 
 
 class Grading(Record):

@@ -82,7 +82,8 @@ def cells_of(line: str) -> list[str]:
 
 
 def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\\", "/").casefold()
+    """A row cannot hold a name's own quotes."""
+    return unicodedata.normalize("NFC", name).replace("\\", "/").replace('"', "").casefold()
 
 
 def photos_by_spelling(photos: Iterable[Photo]) -> dict[str, list[Photo]]:

@@ -28,6 +28,14 @@ class Frame(Record):
         return self.model_copy(update={"origin_m": tuple(middle_m.round().tolist()) if is_far else (0.0, 0.0, 0.0)})
 
 
+class OnMap(Record):
+    """The way from the record's frame to a map."""
+
+    crs: str
+    matrix: list[list[float]]
+    """4 by 4, to the CRS's own unit, with heights in metres."""
+
+
 class ControlResidual(Record):
     name: str
     residual_m: float

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 from uuid import UUID
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from schemas.assessment import (
     GONE,
@@ -17,12 +17,13 @@ from schemas.assessment import (
     Grade,
     Grading,
     Observation,
+    Part,
     Place,
+    Verdict,
 )
-from schemas.errors import InputError
-from schemas.frame import CameraFit, Frame
+from schemas.frame import CameraFit, Frame, OnMap
 from schemas.photos import PhotoUse
-from schemas.record import Record, Vector
+from schemas.record import Record, Vector, read_record
 
 
 class Branch(Record):
@@ -50,6 +51,24 @@ class Branch(Record):
         if any(values is not None and len(values) != len(self.points_m) for values in lists):
             raise ValueError("its lists differ in length")
         return self
+
+
+class Picture(Record):
+    """A crop of a photo, at its full resolution."""
+
+    file: str = Field(pattern=r"^(evidence|review)/[A-Za-z0-9_-]+\.jpg$")
+    """Below the output folder."""
+    photo: str
+    date: datetime.date
+    corner_px: tuple[int, int]
+    """Its top left corner in the photo."""
+    size_px: tuple[PositiveInt, PositiveInt]
+    mm_per_px: float | None
+    """From left to right, at the middle of the crack."""
+    lines_px: list[list[tuple[int, int]]]
+    """The crack, in the crop."""
+    is_earlier: bool = False
+    """Whether it is from an earlier inspection."""
 
 
 class Crack(Record):
@@ -90,6 +109,14 @@ class Crack(Record):
     """The cracks that have grown together with it. Their ids are not used again."""
     history: list[Observation] = []
     """Each inspection since the one that found it, this one last."""
+    parts: list[Part] = []
+    """One for each host. None if it is no longer found."""
+    pictures: list[Picture] = []
+    review: Verdict = Verdict()
+    kind: Literal["crack", "spall", "exposed_bar"] = "crack"
+    """The last two are only among `defects`. Their one branch is an outline, and they have no length or width."""
+    area_m2: float | None = None
+    """Within that outline."""
 
     @property
     def is_found(self) -> bool:
@@ -97,10 +124,20 @@ class Crack(Record):
         return self.change not in GONE
 
     @property
-    def stands(self) -> bool:
-        """Whether it was there when the place was last seen well."""
+    def is_gauged(self) -> bool:
+        """Whether its maximum width is the inspector's reading."""
+        return self.max_width_mm is not None and self.max_width_mm == self.review.gauge_mm
+
+    @property
+    def was_there(self) -> bool:
+        """When the place was last seen well."""
         changes = [None, *(past.change for past in self.history), self.change]
         return [change for change in changes if change != "not_seen"][-1] != "not_found"
+
+    @property
+    def stands(self) -> bool:
+        """Whether it counts in grades and totals."""
+        return self.was_there and self.review.status not in ("rejected", "repaired")
 
 
 class Host(Record):
@@ -131,11 +168,22 @@ class Inspection(Record):
     frame: Frame
     photos: list[PhotoUse]
     cracks: list[Crack]
+    defects: list[Crack] = []
+    """The spalls and exposed bars that the inspector outlined."""
+    rejected: list[Crack] = []
+    """They are in no deliverable. The next inspection rejects them again, unless they have grown."""
+    last_ids: list[str] = []
+    """The highest that a crack and a defect have had, so that none is used again."""
+    review_key: str | None = None
+    """A fingerprint of the decisions that this record holds."""
     hosts: list[Host] = []
+    on_map: OnMap | None = None
     temperature_c: float | None = None
     grading: Grading = Grading()
     coverage: Coverage | None = None
     """Of the mesh, as far as it is near the cameras."""
+    elements_coverage: Coverage | None = None
+    """Of all the elements together, which leaves the ground out."""
     elements: list[Element] = []
     refly: list[Place] = []
     previous: Comparison | None = None
@@ -146,23 +194,18 @@ class Inspection(Record):
     advice: list[str] = []
     """What to fly differently."""
 
+    @property
+    def marks(self) -> list[Crack]:
+        """All that is drawn on the structure."""
+        return [*self.cracks, *self.defects]
+
     @model_validator(mode="after")
     def names_each_crack_once(self) -> Self:
-        if min(len({crack.id for crack in self.cracks}), len({crack.ifc_guid for crack in self.cracks})) < len(
-            self.cracks
-        ):
+        every = [*self.marks, *self.rejected]
+        if min(len({crack.id for crack in every}), len({crack.ifc_guid for crack in every})) < len(every):
             raise ValueError("two cracks have the same id or ifc_guid")
         return self
 
 
 def read_inspection(path: Path) -> Inspection:
-    try:
-        return Inspection.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}). Name the --out folder of an inspection.") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        if fault["loc"] == ("format_version",):
-            raise InputError(f"{path} has format version {fault['input']}. Upgrade CrackTwin to open it.") from None
-        place = ".".join(map(str, fault["loc"])) or "the file"
-        raise InputError(f"{path} is damaged ({place}: {fault['msg']}). Restore it, or inspect again.") from None
+    return read_record(Inspection, path, "Restore it, or inspect again.")

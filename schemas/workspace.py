@@ -60,6 +60,69 @@ class Workspace:
         return self.root / "cracks.bcf"
 
     @property
+    def report(self) -> Path:
+        return self.root / "report.html"
+
+    @property
+    def paper(self) -> Path:
+        return self.root / "report.pdf"
+
+    @property
+    def drawing(self) -> Path:
+        return self.root / "cracks.dxf"
+
+    @property
+    def gltf(self) -> Path:
+        return self.root / "cracks.glb"
+
+    @property
+    def geojson(self) -> Path:
+        return self.root / "cracks.geojson"
+
+    @property
+    def workbook(self) -> Path:
+        return self.root / "cracks.xlsx"
+
+    @property
+    def defects(self) -> Path:
+        return self.root / "defects.csv"
+
+    @property
+    def evidence(self) -> Path:
+        return self.root / "evidence"
+
+    @property
+    def maps(self) -> Path:
+        return self.root / "maps"
+
+    @property
+    def basis(self) -> Path:
+        """What the deliverables are made from, beside the decisions."""
+        return self.root / "basis"
+
+    @property
+    def review(self) -> Path:
+        """The inspector's own work. No run replaces it."""
+        return self.root / "review"
+
+    @property
+    def decisions(self) -> Path:
+        return self.review / "decisions.json"
+
+    @property
+    def tape(self) -> Path:
+        return self.review / "tape.txt"
+
+    @property
+    def unfinished(self) -> Path:
+        """It is there while some deliverables may say otherwise than the record."""
+        return self.work / "unfinished"
+
+    @property
+    def command(self) -> Path:
+        return self.work / "command.json"
+
+    @property
     def candidates(self) -> Path:
         """Only while a run waits for a choice of its place in the model."""
         return self.root / "candidates"
@@ -160,11 +223,26 @@ class Workspace:
         return Workspace(self.work / "2d")
 
     @property
+    def deliverables(self) -> tuple[Path, ...]:
+        for_bim = (self.model, self.cracks_model, self.specification, self.topics)
+        tables = (self.schedule, self.defects, self.elements, self.refly, self.workbook)
+        return (*for_bim, *tables, self.refly_map, self.geojson, self.gltf, self.drawing, self.report, self.paper)
+
+    @property
     def outputs(self) -> tuple[Path, ...]:
-        files = (self.record, self.model, self.schedule, self.detections, self.reconstruction, self.cloud, self.mesh)
-        judged = (self.elements, self.refly, self.refly_map, self.coverage, self.revisit)
-        for_bim = (self.cracks_model, self.specification, self.topics, self.candidates)
-        return (*files, *judged, *for_bim, self.laz, self.sparse, self.masks, self.overlays, self.work)
+        in_3d = (self.reconstruction, self.cloud, self.laz, self.mesh, self.sparse, self.coverage, self.revisit)
+        pictures = (self.masks, self.overlays, self.evidence, self.maps, self.candidates)
+        return (self.record, *self.deliverables, self.detections, *in_3d, *pictures, self.basis, self.work)
+
+    def held(self, name: str) -> Path | None:
+        """A file that a stored record names, if it is there. A link that leads out of the folder is not followed."""
+        path = self.root / name
+        return path if path.is_file() and path.resolve().is_relative_to(self.root.resolve()) else None
+
+    def inside(self, name: str) -> Path:
+        if path := self.held(name):
+            return path
+        raise InputError(f"{self.root / name} is missing. Restore it, or run the inspection's command again.")
 
     def mask(self, photo_name: str) -> Path:
         return self.masks / f"{photo_name}.png"
@@ -241,7 +319,9 @@ class Workspace:
         with self.writing(path) as draft:
             np.savez(draft, allow_pickle=False, **arrays)
 
-    def check_replaceable(self, outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    def check_replaceable(
+        self, outputs: Iterable[Path], inputs: Iterable[Path], or_else: str = "choose another --out"
+    ) -> None:
         """Make sure that writing `outputs` destroys nothing but our own earlier results."""
         resolved = [path.resolve() for path in inputs]
         for output in outputs:
@@ -251,7 +331,7 @@ class Workspace:
             if output.exists() and not self.receipt(output, output).exists():
                 raise InputError(
                     f"{output} is not as CrackTwin wrote it here, and this run would replace it. "
-                    "Move it away, or choose another --out."
+                    f"Move it away, or {or_else}."
                 )
 
     @contextmanager

@@ -10,8 +10,7 @@ import pytest
 
 from reconstruction.raycasting import Raycaster
 from schemas.assessment import Element
-from schemas.frame import Frame
-from schemas.geodesy import WGS84, reproject
+from schemas.frame import Frame, OnMap
 from schemas.inspection import Inspection
 from tests.helpers import camera_at
 from twin_plugin.coverage.mapping import map_coverage
@@ -21,7 +20,7 @@ from twin_plugin.cracks.sightings import Shot
 from twin_plugin.cracks.viewing import Skin
 from twin_plugin.demo_flight.rendering import scene_mesh
 from twin_plugin.exporters.kml import refly_kml
-from twin_plugin.exporters.tables import elements_csv, refly_csv
+from twin_plugin.exporters.tables import element_table, refly_table
 from twin_plugin.grading.summaries import coverage_of
 from twin_plugin.model.geometry import LocalModel
 
@@ -93,15 +92,12 @@ def test_the_list_is_on_the_globe_and_names_stay_text():
         cracks=[],
         elements=[Element(**figures)],
         refly=places_of([want], [Raycaster(np.eye(3) + 50, np.array([[0, 1, 2]]))], -1, origin_m, USUAL),
+        on_map=OnMap(crs="EPSG:32633", matrix=np.eye(4).tolist()),
     )
-
-    def to_globe(points_m):
-        return reproject(points_m, "EPSG:32633", WGS84)
-
-    [row] = csv.DictReader(refly_csv(inspection, to_globe).decode("utf-8-sig").splitlines())
+    [row] = csv.DictReader(refly_table(inspection).csv().decode("utf-8-sig").splitlines())
     assert (row["element"], row["heading_deg"], row["pitch_deg"], row["distance_m"]) == (f"'{name}", "90", "0", "2.8")
     assert float(row["longitude"]) == pytest.approx(15 - 2.8 / 78_600, abs=1e-6)
-    assert "'=1+1" in elements_csv(inspection).decode()
-    [mark] = ElementTree.fromstring(refly_kml(inspection, to_globe)).findall(".//{*}Placemark")
+    assert "'=1+1" in element_table(inspection).csv().decode()
+    [mark] = ElementTree.fromstring(refly_kml(inspection, inspection.on_map)).findall(".//{*}Placemark")
     assert "&lt;script&gt;&quot;桥" in mark.findtext("{*}description")
     assert float(mark.findtext(".//{*}Point/{*}coordinates").split(",")[0]) == float(row["longitude"])

@@ -32,6 +32,8 @@ def test_the_abutment_by_rtk_and_by_control(shared, tmp_path):
     assert 0.9 <= scores["width_within_1.96_sigma"] <= 0.99
     assert scores["mesh_accuracy_mm"] <= 2
     assert scores["mesh_completeness_5mm"] >= 0.95
+    assert "Column A, unrolled" in (tmp_path / "cracks.dxf").read_text()
+    assert (tmp_path / "report.html").stat().st_size < 15e6
     assert findings(tmp_path / "model.ifc") == []
     assert keeps_every_line((scene / "model.ifc").read_bytes(), (tmp_path / "model.ifc").read_bytes())
 

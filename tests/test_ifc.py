@@ -30,7 +30,7 @@ from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
 from twin_plugin.demo_flight.structure import BOXES
 from twin_plugin.exporters.ifc.additions import Additions, guid_of
 from twin_plugin.exporters.ifc.writing import owners_file_with_cracks
-from twin_plugin.exporters.tables import schedule_csv
+from twin_plugin.exporters.tables import crack_table
 from twin_plugin.model import caching, reading
 from twin_plugin.model.geometry import tessellate
 from twin_plugin.model.georeference import georeference_of
@@ -228,4 +228,7 @@ def test_real_map_conversions(shared):
 
 def test_a_name_in_the_schedule_is_no_formula():
     host = Host(guid="0" * 22, name='=HYPERLINK("x"),', ifc_class="IfcWall")
-    assert 'C-0001,"\'=HYPERLINK(""x""),",IfcWall,0.5,0.5,0.1,' in schedule_csv(inspection_on(host, (0, 0, 0))).decode()
+    assert (
+        'C-0001,"\'=HYPERLINK(""x""),",IfcWall,0.5,0.5,0.1,'
+        in crack_table(inspection_on(host, (0, 0, 0))).csv().decode()
+    )

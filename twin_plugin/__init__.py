@@ -2,7 +2,7 @@
 
 from schemas.errors import ChoiceNeeded, InputError
 from schemas.inspection import Inspection
-from twin_plugin.api import demo, detect, evaluate, inspect, load, reconstruct, train
+from twin_plugin.api import demo, detect, evaluate, export, inspect, load, reconstruct, train, view
 
 __all__ = [
     "ChoiceNeeded",
@@ -11,8 +11,10 @@ __all__ = [
     "demo",
     "detect",
     "evaluate",
+    "export",
     "inspect",
     "load",
     "reconstruct",
     "train",
+    "view",
 ]

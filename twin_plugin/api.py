@@ -11,6 +11,7 @@ from schemas.errors import InputError
 from schemas.evaluation import Evaluation
 from schemas.frame import Survey
 from schemas.inspection import Inspection, read_inspection
+from schemas.review import Units
 from schemas.runner import Progress, silent
 from schemas.workspace import Workspace
 
@@ -65,25 +66,41 @@ def inspect(
     model: PathLike = "default",
     device: Device = "auto",
     ifc_proxies: bool = False,
+    project: str | None = None,
+    inspector: str | None = None,
+    logo: PathLike | None = None,
+    units: Units | None = None,
     progress: Progress = silent,
 ) -> Inspection:
     """Find the cracks in overlapping photos, place them in 3D, and write every deliverable to `out`."""
     with system_libraries():
         from twin_plugin.alignment.settling import Settling
         from twin_plugin.jobs import inspecting, reconstructing
+        from twin_plugin.jobs.commands import Options
+        from twin_plugin.jobs.judging import Judging
+        from twin_plugin.review.heading import Titling
     workspace, files = Workspace(Path(out)), reconstructing.SideFiles(*map(optional, (control, cameras, mesh)))
-    judging = inspecting.Judging(optional(previous), standard, optional(grading), aim_mm, temperature)
+    judging = Judging(optional(previous), standard, optional(grading), aim_mm, temperature)
     settling = Settling(candidate, element, [pair] if isinstance(pair, str) else list(pair))
+    sources = paths_of(photos)
+    paths = {"ifc": ifc, "control": control, "cameras": cameras, "mesh": mesh, "previous": previous, "grading": grading}
+    paths["model"] = model if Path(model).is_file() else None
+    options = {name: os.path.abspath(path) for name, path in paths.items() if path is not None}
+    others = {"standard": standard, "aim_mm": aim_mm, "temperature": temperature, "element": element}
     return inspecting.inspect(
-        paths_of(photos),
+        sources,
         workspace,
         optional(ifc),
         files,
         settling,
         judging,
+        Titling(project, inspector, optional(logo), units),
         os.fspath(model),
         device,
         ifc_proxies,
+        Options.model_validate(
+            options | others | {"photos": [*map(os.path.abspath, sources)], "ifc_proxies": ifc_proxies}
+        ),
         progress,
     )
 
@@ -163,6 +180,37 @@ def evaluate(
     return evaluating.evaluate(
         paths_of(data), Workspace(Path(out)), os.fspath(model), names_of(label), device, progress
     )
+
+
+def export(
+    folder: PathLike,
+    *,
+    only: str | Iterable[str] = (),
+    project: str | None = None,
+    inspector: str | None = None,
+    logo: PathLike | None = None,
+    units: Units | None = None,
+    photos: Photos = (),
+    training_set: PathLike | None = None,
+    progress: Progress = silent,
+) -> Inspection:
+    """Make the deliverables of an inspection again, with the decisions of its review."""
+    with system_libraries():
+        from twin_plugin.jobs import exporting
+        from twin_plugin.review.heading import Titling
+    titling = Titling(project, inspector, optional(logo), units)
+    return exporting.export(
+        Workspace(Path(folder)), names_of(only), titling, paths_of(photos), optional(training_set), progress
+    )
+
+
+@contextmanager
+def view(folder: PathLike, *, photos: Photos = (), port: int = 0) -> Iterator[str]:
+    """Serve an inspection for review while the block runs, which gets its address."""
+    with system_libraries():
+        from twin_plugin.viewer.serving import serving
+    with serving(Workspace(Path(folder)), paths_of(photos), port) as address:
+        yield address
 
 
 def load(folder: PathLike) -> Inspection:

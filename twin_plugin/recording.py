@@ -4,12 +4,12 @@ import datetime
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from typing import Any
 
 import numpy as np
 
 from schemas.arrays import Array
-from schemas.assessment import FIGURES, GONE, Observation
+from schemas.assessment import FIGURES, GONE, Observation, Part
 from schemas.frame import Frame
 from schemas.inspection import Branch, Crack, Inspection
 from schemas.photos import Photo
@@ -18,7 +18,8 @@ from schemas.workspace import key_of
 from twin_plugin.change.classing import Followed
 from twin_plugin.cracks.lines import Line, Measured, bound_of
 from twin_plugin.exporters.ifc.additions import guid_of
-from twin_plugin.grading.assessing import Assessed
+from twin_plugin.grading.assessing import Assessed, OnElement
+from twin_plugin.review.edits import carried
 
 NAMESPACE = uuid.UUID("6f1d3c52-7a0b-4f6e-9c44-0c5a1b7e2d93")
 
@@ -57,11 +58,22 @@ class Visit:
         return cls(structure_id, flight, date, temperature_c, frame, earlier)
 
     def fresh_ids(self) -> Iterator[str]:
-        used = [
-            name for crack in (self.earlier.cracks if self.earlier else ()) for name in (crack.id, *crack.merged_ids)
-        ]
-        last = max((int(name[2:]) for name in used if name[2:].isdecimal()), default=0)
-        return (f"C-{number:04d}" for number in count(last + 1))
+        used = [name for c in (self.earlier.cracks if self.earlier else ()) for name in (c.id, *c.merged_ids)]
+        used += self.earlier.last_ids if self.earlier else []
+        while True:
+            used = [next_id(used, "C")]
+            yield used[0]
+
+
+def next_id(used: Iterable[str], letter: str) -> str:
+    last = max((int(name[2:]) for name in used if name[:1] == letter and name[2:].isdecimal()), default=0)
+    return f"{letter}-{last + 1:04d}"
+
+
+def last_ids(marks: Iterable[Crack], before: Sequence[str]) -> list[str]:
+    names = [*before, *(name for mark in marks for name in (mark.id, *mark.merged_ids))]
+    highest = ((letter, int(next_id(names, letter)[2:]) - 1) for letter in "CD")
+    return [f"{letter}-{number:04d}" for letter, number in highest if number]
 
 
 def millimetres(values_m: Array | Sequence[float | None], frame: Frame) -> list[float | None]:
@@ -72,7 +84,7 @@ def to_scale(value: float | None, frame: Frame) -> float | None:
     return None if value is None or frame.kind == "unscaled" else round(value, 3)
 
 
-def figures_of(measured: Measured, frame: Frame) -> dict[str, float | None]:
+def figures_of(measured: Measured, frame: Frame) -> dict[str, Any]:
     widths_mm = millimetres([*(measured.widest or (None, None)), measured.width_below], frame)
     return dict(zip(FIGURES, (to_scale(measured.length, frame), *widths_mm), strict=True))
 
@@ -89,6 +101,12 @@ def branch_of(line: Line, offsets_m: Array | None, frame: Frame) -> Branch:
         agreement=round(float(line.agreement.mean()), 2),
         carried_from=line.carried_from,
     )
+
+
+def part_of(part: OnElement, guids: Sequence[str], frame: Frame) -> Part:
+    widths_mm = millimetres([*(part.extent.widest or (None, None)), part.extent.bound], frame)
+    figures = dict(zip(FIGURES, (to_scale(part.extent.length, frame), *widths_mm), strict=True))
+    return Part(guid=guids[part.element] if part.element >= 0 else None, grade=part.grade, **figures)
 
 
 def past_of(crack: Crack, earlier: Inspection) -> list[Observation]:
@@ -130,6 +148,8 @@ def crack_of(name: str, followed: Followed, assessed: Assessed, guids: Sequence[
         lost_length_m=to_scale(followed.lost_length, frame),
         merged_ids=sorted({other for crack in forebears for other in (crack.id, *crack.merged_ids)} - {name}),
         history=history if is_repeat else [*history, now],
+        parts=[part_of(part, guids, frame) for part in assessed.parts],
+        review=carried(forebears, followed.change, (visit.earlier or visit).date),
     )
 
 

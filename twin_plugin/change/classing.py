@@ -35,7 +35,7 @@ class Followed:
 
     @property
     def stands(self) -> bool:
-        return self.forebears[0].stands if self.change == "not_seen" else self.change != "not_found"
+        return self.forebears[0].was_there if self.change == "not_seen" else self.change != "not_found"
 
 
 @dataclass(frozen=True)
@@ -142,11 +142,13 @@ def follow(
     records: Sequence[Crack], earlier: Sequence[Measured], later: Sequence[Measured], visits: Visits
 ) -> list[Followed]:
     """The earlier cracks in their order, then the others. `records` are those of `earlier`."""
-    hearing = Hearing.of(visits, (crack for crack, own in zip(earlier, records, strict=True) if own.stands), later)
+    hearing = Hearing.of(visits, (crack for crack, own in zip(earlier, records, strict=True) if own.was_there), later)
     followed, differences = [], []
     for members, new in families(earlier, later, hearing.error):
-        old = sorted(members, key=lambda index: (not records[index].stands, -earlier[index].length))
-        forebears, standing = tuple(records[i] for i in old), [earlier[i] for i in old if records[i].stands]
+        old = sorted(
+            members, key=lambda index: (not records[index].was_there, not records[index].stands, -earlier[index].length)
+        )
+        forebears, standing = tuple(records[i] for i in old), [earlier[i] for i in old if records[i].was_there]
         now, difference = united([later[index] for index in new]) if len(new) else None, None
         if now is None:
             crack = gone(earlier[old[0]], forebears[0], hearing)

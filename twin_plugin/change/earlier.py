@@ -11,6 +11,7 @@ from schemas.inspection import Branch, Crack, Inspection, read_inspection
 from schemas.workspace import Workspace
 from twin_plugin.change.revisit import Revisit, read_revisit
 from twin_plugin.cracks.lines import Line, Measured
+from twin_plugin.review.storing import read_review, review_key
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Earlier:
 
     @classmethod
     def of(cls, folder: Path, inspection: Inspection, left: Revisit | None, *, is_held: bool = False) -> "Earlier":
+        """What was rejected is followed like any crack, so that it stays rejected."""
+        rejected = [mark for mark in inspection.rejected if mark.kind == "crack"]
+        inspection = inspection.but(cracks=[*inspection.cracks, *rejected], rejected=[])
         cracks = [measured_of(crack, inspection) for crack in inspection.cracks]
         return cls(folder, inspection, cracks, left or Revisit.empty(), left is not None, is_held)
 
@@ -60,6 +64,11 @@ def read_earlier(path: Path, out: Workspace) -> Earlier:
             f"{path} is both --previous and --out, and the earlier inspection would be lost. Choose a new --out."
         )
     inspection = read_inspection(path if path.is_file() else folder.record)
+    if folder.basis.is_dir() and review_key(read_review(folder)) != inspection.review_key:
+        raise InputError(
+            f"{folder.decisions} holds other decisions than the record beside it. "
+            f"Run 'cracktwin export' on {folder.root} first."
+        )
     return Earlier.of(
         folder.root, inspection, read_revisit(folder.revisit, inspection) if folder.revisit.exists() else None
     )

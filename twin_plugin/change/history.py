@@ -27,6 +27,7 @@ def knows_all_of(inspection: Inspection, other: Inspection) -> bool:
         if crack.ifc_guid in own
         else crack.id in merged
         for crack in other.cracks
+        if crack.review.status != "rejected"
     )
 
 
@@ -54,9 +55,8 @@ def as_the_model_lies(previous: Earlier, own: Inspection) -> Earlier:
     motion = affine(turn, target.mean(axis=0) - turn @ source.mean(axis=0))
     frame = before.frame.around(target.mean(axis=0))
     local = affine(turn, transformed(motion, np.array(before.frame.origin_m)) - frame.origin_m)
-    moved = before.model_copy(
-        update={"frame": frame, "cracks": [moved_crack(crack, motion) for crack in before.cracks]}
-    )
+    marks = {name: [moved_crack(own, motion) for own in getattr(before, name)] for name in ("cracks", "defects")}
+    moved = before.model_copy(update={"frame": frame, **marks})
     left = previous.left.moved(Registration("frame", local, 0)) if previous.has_revisit else None
     return Earlier.of(previous.folder, moved, left, is_held=True)
 
@@ -69,7 +69,7 @@ def with_held(previous: Earlier | None, model: Path, held: Held, out: Workspace)
     """No crack of either is lost: one of the two must know all that the other does."""
     own = held.inspection
     if (previous := previous or beside(model, held, out)) is None:
-        return Earlier.of(model, own, None, is_held=True) if own.cracks else None
+        return Earlier.of(model, own, None, is_held=True) if own.marks else None
     previous = as_the_model_lies(previous, own)
     before, is_same = previous.inspection, previous.inspection.structure_id == own.structure_id
     if is_same and before.frame.kind == held.written_in.kind == "local":  # the model was made in that very frame

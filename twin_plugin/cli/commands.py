@@ -1,78 +1,44 @@
 """The `cracktwin` commands."""
 
-import atexit
-import gc
-import os
-import sys
-from collections.abc import Callable, Iterable
+import signal
+import threading
+import webbrowser
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import typer
 
 import twin_plugin
-from schemas.runner import Progress
-from schemas.workspace import Workspace
-from twin_plugin.cli.progress import progress_display
+from twin_plugin.cli.options import (
+    Cameras,
+    ControlFile,
+    Device,
+    Folder,
+    Inspector,
+    Labelled,
+    Labels,
+    Logo,
+    MeshFile,
+    ModelFile,
+    MovedPhotos,
+    Out,
+    Photos,
+    Project,
+    Units,
+)
+from twin_plugin.cli.running import run
 from twin_plugin.cli.summary import (
     detection_summary,
     evaluation_summary,
+    export_summary,
     inspection_summary,
     survey_summary,
     training_summary,
 )
 
-Result = TypeVar("Result")
-UNUSABLE_INPUT, CHOICE_NEEDED, INTERRUPTED = 2, 3, 130
-COLLECT_EVERY = 500_000  # objects
-
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-Photos = Annotated[
-    list[Path], typer.Argument(metavar="PHOTOS...", help="Photos, folders that are searched for them, or videos.")
-]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results. Run again to resume.")]
-ControlFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Surveyed points marked in photos (gcp_list.txt).")
-]
-Cameras = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="Cameras solved by COLMAP, ODM, OpenSfM, Metashape or Pix4D.")
-]
-MeshFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A mesh that was made from those cameras.")]
-Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the network runs.")]
-ModelFile = Annotated[str, typer.Option(metavar="NAME|FILE", help="'default', or a model from 'cracktwin train'.")]
-Labelled = Annotated[
-    list[Path],
-    typer.Argument(metavar="DATA...", help="Folders with images/ and masks/, COCO files, or folders of LabelMe files."),
-]
-Labels = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="A COCO or LabelMe class that is a crack. May be repeated.")
-]
-
-
-def printable(text: str) -> str:
-    """Names from users' files must not steer the terminal, nor fail in its encoding."""
-    text = text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
-    return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
-
-
-def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
-    # Threads that spin while they wait for each other make a run fifty times slower on a busy machine.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    # Loading the libraries makes a million objects that stay, and searching them for cycles takes a fifth of the start.
-    gc.set_threshold(COLLECT_EVERY)
-    atexit.register(gc.freeze)
-    try:
-        with progress_display() as progress:
-            result = job(progress)
-    except twin_plugin.InputError as error:
-        print(printable(str(error)), file=sys.stderr)
-        raise typer.Exit(CHOICE_NEEDED if isinstance(error, twin_plugin.ChoiceNeeded) else UNUSABLE_INPUT) from None
-    except KeyboardInterrupt:
-        print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
-    typer.echo(printable("\n".join(summary(result, Workspace(out)))))
 
 
 @app.callback(invoke_without_command=True)
@@ -124,6 +90,10 @@ def inspect(
     ifc_proxies: Annotated[
         bool, typer.Option("--ifc-proxies", help="In IFC4X3, write proxies instead of surface features.")
     ] = False,
+    project: Project = None,
+    inspector: Inspector = None,
+    logo: Logo = None,
+    units: Units = None,
 ) -> None:
     """The main job: photos in, cracks in an IFC model out."""
     run(
@@ -145,10 +115,67 @@ def inspect(
             model=model,
             device=device,
             ifc_proxies=ifc_proxies,
+            project=project,
+            inspector=inspector,
+            logo=logo,
+            units=units,
             progress=progress,
         ),
         inspection_summary,
         out,
+    )
+
+
+@app.command()
+def view(
+    folder: Folder,
+    photos: MovedPhotos = None,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="By default, any that is free.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open it in the browser.")] = True,
+) -> None:
+    """Look at an inspection and review it, in the browser."""
+
+    def serve(_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with twin_plugin.view(folder, photos=photos or (), port=port) as address, suppress(KeyboardInterrupt):
+            typer.echo(f"{address}\nEach decision is saved at once. Stop with Ctrl-C.")
+            if browser:
+                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Event().wait()
+
+    run(serve, lambda *_: ["Stopped."], folder)
+
+
+@app.command()
+def export(
+    folder: Folder,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Just this one, such as report.pdf. May be repeated.")
+    ] = None,
+    project: Project = None,
+    inspector: Inspector = None,
+    logo: Logo = None,
+    units: Units = None,
+    photos: MovedPhotos = None,
+    training_set: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write what was reviewed, for 'cracktwin train'.")
+    ] = None,
+) -> None:
+    """Make the deliverables again, with the decisions of the review."""
+    run(
+        lambda progress: twin_plugin.export(
+            folder,
+            only=only or (),
+            project=project,
+            inspector=inspector,
+            logo=logo,
+            units=units,
+            photos=photos or (),
+            training_set=training_set,
+            progress=progress,
+        ),
+        lambda inspection, workspace: export_summary(inspection, workspace, only or [], training_set),
+        folder,
     )
 
 

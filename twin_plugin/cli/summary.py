@@ -1,5 +1,6 @@
 """The closing summaries: what was found, how well things fit, and what to open next."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,18 +13,9 @@ from schemas.frame import CameraFit, Frame, Survey
 from schemas.inspection import Inspection, ModelFit
 from schemas.photos import PhotoUse
 from schemas.workspace import Workspace
-from twin_plugin.exporters.wording import counted, crack_words, words
+from twin_plugin.exporters.wording import SCALE_SOURCES, counted, crack_words, review_words, words
 
 LISTED = 8
-SCALE_SOURCES = {
-    "rtk": "RTK",
-    "gps": "plain GPS",
-    "control": "control points",
-    "cameras": "the camera file",
-    "model": "the model",
-    "previous": "the earlier inspection",
-    None: "nothing",
-}
 PLACED_BY = {
     "map_conversion": "its map conversion",
     "control": "control points",
@@ -72,16 +64,14 @@ def judgement_lines(inspection: Inspection) -> Iterator[str]:
         labels = ", ".join(f"{label} ({count})" for label, count in Counter(grade.label for grade in own).items())
         doubtful = sum(grade.straddles_mm is not None for grade in own)
         yield f"Grades    {clause}: {labels}" + (f"; {doubtful} may lie on either side of a limit" if doubtful else "")
-    parts = [element.coverage for element in inspection.elements if element.coverage and element.guid]
-    if inspection.model_fit and (area_m2 := sum(own.area_m2 or 0 for own in parts)):
-        share = sum(own.share_inspected * (own.area_m2 or 0) for own in parts) / area_m2
-        unseen = sum(not own.share_inspected for own in parts)
+    if inspection.model_fit and (whole := inspection.elements_coverage):
+        unseen = sum(not own.coverage.share_inspected for own in inspection.elements if own.coverage and own.guid)
         not_at_all = f"; {counted(unseen, 'element')} not at all" if unseen else ""
-        yield f"Inspected {share:.0%} of the model's open faces{not_at_all}"
-    if (mesh := inspection.coverage) and mesh.finest_width_mm:
+        yield f"Inspected {whole.share_inspected:.0%} of the model's open faces{not_at_all}"
+    if (seen := inspection.elements_coverage) and seen.finest_width_mm:
         yield (
-            f"Finest    cracks from {mesh.typical_finest_width_mm:.3g} mm would be found on half of what was seen, "
-            f"from {mesh.finest_width_mm:.3g} mm on nine tenths"
+            f"Finest    cracks from {seen.typical_finest_width_mm:.3g} mm would be found on half of what was seen, "
+            f"from {seen.finest_width_mm:.3g} mm on nine tenths"
         )
     if reasons := Counter(place.reason for place in inspection.refly):
         causes = ", ".join(f"{count} {words(reason)}" for reason, count in reasons.items())
@@ -95,12 +85,12 @@ def model_line(fit: ModelFit) -> str:
 
 
 def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator[str]:
-    cracks = [crack for crack in inspection.cracks if crack.is_found]
+    cracks = [crack for crack in inspection.cracks if crack.is_found and crack.stands]
     length_m, unconfirmed = sum(crack.length_m or 0 for crack in cracks), sum(not crack.confirmed for crack in cracks)
     found = f"Found {counted(len(cracks), 'crack')}" + (f", {length_m:.1f} m in all" if length_m else "")
     yield found + (f"; {unconfirmed} that only one photo could show." if unconfirmed else ".")
     if unseen := sum(crack.stands and not crack.is_found for crack in inspection.cracks):
-        yield f"{counted(unseen, 'more crack')} that this flight did not show still count in the grades and totals."
+        yield f"The grades and totals also count {counted(unseen, 'crack')} that this flight did not show."
     hosts, widest = {host.guid: host for host in inspection.hosts}, sorted(cracks, key=lambda c: -(c.max_width_mm or 0))
     yield from (f"  {crack.id}  {crack_words(crack, hosts)}" for crack in widest[:LISTED])
     yield f"  and {len(cracks) - LISTED} more\n" if len(cracks) > LISTED else ""
@@ -112,14 +102,27 @@ def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator
     yield from left_out_lines(inspection.photos, workspace.record)
     yield from (f"Note      {note}" for note in inspection.notes)
     yield from (f"Advice    {advice}" for advice in inspection.advice)
-    yield f"\nOpen      {workspace.model} in an IFC viewer"
-    yield f"          {workspace.elements} for each element's cracks and coverage"
-    if inspection.refly:
-        yield f"          {workspace.refly} for the places to photograph again"
-    if inspection.cracks:
-        yield f"          {workspace.schedule} for the list of cracks"
-        yield f"          {workspace.topics} for the cracks as issues in a BIM tool"
-        yield f"          {workspace.overlays} to check them on the photos"
+    yield from review_lines(inspection)
+    yield f"\nOpen      {workspace.report} for the report with its 3D view, or {workspace.paper.name}"
+    yield f"          {workspace.model} in an IFC viewer"
+    yield f"          {workspace.workbook} for the cracks, the elements and the places to photograph again"
+    yield f"Review    cracktwin view {shlex.quote(str(workspace.root))}"
+
+
+def review_lines(inspection: Inspection) -> Iterator[str]:
+    if any(crack.review.status for crack in (*inspection.cracks, *inspection.rejected)):
+        yield f"Reviewed  {review_words(inspection)}"
+
+
+def export_summary(
+    inspection: Inspection, workspace: Workspace, only: list[str], training_set: Path | None
+) -> Iterator[str]:
+    cracks = counted(len(inspection.cracks), "crack")
+    yield f"Wrote {', '.join(only) or 'every deliverable'} in {workspace.root}, with {cracks}."
+    yield from review_lines(inspection)
+    yield from (f"Note      {note}" for note in inspection.notes)
+    if training_set:
+        yield f"Train     cracktwin train {shlex.quote(str(training_set))} --out tuned"
 
 
 def detection_summary(detections: Detections, workspace: Workspace) -> Iterator[str]:

@@ -94,12 +94,9 @@ def pixel_across(camera: Camera, points: Array, along: Array, normals: Array) ->
     return step[:, 0] / np.maximum(np.abs(ahead[:, 0] * aside[:, 1] - ahead[:, 1] * aside[:, 0]), 1e-6)
 
 
-def cast_shot(skin: Skin, numbered: tuple[int, Shot]) -> Sightings | None:
-    """None if no line of the photo lies on the surface."""
-    number, shot = numbered
+def cast_lines(skin: Skin, number: int, shot: Shot) -> tuple[Sightings, Array]:
+    """Every point of the photo's lines, and flags for those that lie plainly on the surface."""
     lines = [(crack, branch) for crack in shot.cracks for branch in crack.branches]
-    if not lines:
-        return None
     camera, counts = shot.camera, [len(branch.points_px) for _, branch in lines]
     lines_px = [np.array(branch.points_px) for _, branch in lines]
     points_px, along_px = np.vstack(lines_px), np.vstack([tangents(line_px, TANGENT_REACH) for line_px in lines_px])
@@ -145,7 +142,14 @@ def cast_shot(skin: Skin, numbered: tuple[int, Shot]) -> Sightings | None:
     height = dot(hits.points - (left + right) / 2, normals)
     allowed = RIDGE_SHARE * ring_px[:, 0] * pixel
     on_ridge = found.mostly((height > allowed) | (-height > allowed + 2 * np.nan_to_num(width)), RIDGE_SAMPLES)
-    kept = np.isfinite(pixel) & (-dot(normals, rays) > GRAZING_COSINE) & ~on_ridge
+    return found, np.isfinite(pixel) & (-dot(normals, rays) > GRAZING_COSINE) & ~on_ridge
+
+
+def cast_shot(skin: Skin, numbered: tuple[int, Shot]) -> Sightings | None:
+    """None if no line of the photo lies on the surface."""
+    if not numbered[1].cracks:
+        return None
+    found, kept = cast_lines(skin, *numbered)
     piece = np.cumsum(found.starts_line | ~kept)
     kept &= np.bincount(piece, kept)[piece] >= FEWEST_SAMPLES
     return found.only(kept) if kept.any() else None

@@ -20,11 +20,17 @@ BANDS = (
     Band("5 mm or more", float("inf"), (140, 0, 170)),
 )
 UNMEASURED = Band("not measured", 0.0, (0, 170, 255))
-ABSENT = Band("not found", 0.0, (0, 175, 95))
+ABSENT = Band("not found", 0.0, (0, 140, 110))
+REPAIRED = Band("repaired", 0.0, ABSENT.colour)
+DEFECTS = {"spall": Band("spall", 0.0, (0, 75, 75)), "exposed_bar": Band("exposed bar", 0.0, (0, 0, 0))}
 
 
 def band_of(crack: Crack) -> Band:
-    if not crack.stands:
+    if crack.review.status == "repaired":
+        return REPAIRED
+    if not crack.was_there:
         return ABSENT
+    if crack.kind != "crack":
+        return DEFECTS[crack.kind]
     width_mm = crack.max_width_mm
     return UNMEASURED if width_mm is None else next(band for band in BANDS if width_mm < band.below_mm)

@@ -12,7 +12,7 @@ from schemas.inspection import Crack, Host, Inspection
 from twin_plugin.exporters.bands import band_of
 from twin_plugin.exporters.markup import XML_SCHEMA, Node, document, node
 from twin_plugin.exporters.viewpoints import FIELD_DEG, Viewpoint
-from twin_plugin.exporters.wording import crack_words, place_words, words
+from twin_plugin.exporters.wording import crack_words, kind_words, place_words, words
 
 AUTHOR, TOPIC_TYPE, UNGRADED = "CrackTwin", "Crack", "not graded"
 VIEWPOINT, SNAPSHOT, EXTENSIONS = "viewpoint.bcfv", "snapshot.png", "extensions.xsd"
@@ -23,7 +23,7 @@ def priority_of(crack: Crack) -> str:
 
 
 def labels_of(crack: Crack) -> list[str]:
-    labels = [band_of(crack).name, *([words(crack.change)] if crack.change else [])]
+    labels = [band_of(crack).name, *map(words, filter(None, (crack.change, crack.review.status)))]
     return list(
         dict.fromkeys(labels + ["on no element"] * (not crack.host_guids) + ["unconfirmed"] * (not crack.confirmed))
     )
@@ -50,8 +50,9 @@ class Topics:
     def markup(self, crack: Crack, index: int, has_snapshot: bool) -> Node:
         date = self.inspection.date
         clause = f" Graded by {crack.grade.clause}." if crack.grade else ""
+        notes = "".join(f"\n{note}" for note in crack.review.notes)
         topic = [
-            node("Title", f"Crack {crack.id} {place_words(crack, self.hosts)}"),
+            node("Title", f"{kind_words(crack)} {crack.id} {place_words(crack, self.hosts)}"),
             node("Priority", priority_of(crack)),
             node("Index", str(index)),
             *(node("Labels", label) for label in labels_of(crack)),
@@ -59,7 +60,7 @@ class Topics:
             node("CreationAuthor", AUTHOR),
             node("ModifiedDate", f"{date}T12:00:00Z"),
             node("ModifiedAuthor", AUTHOR),
-            node("Description", f"{date}: {crack_words(crack, self.hosts)}.{clause}"),
+            node("Description", f"{date}: {crack_words(crack, self.hosts)}.{clause}{notes}"),
         ]
         status, files = "Open" if crack.stands else "Closed", [node("Viewpoint", VIEWPOINT)]
         parts = [
@@ -87,7 +88,7 @@ class Topics:
 
     def extensions(self) -> Node:
         """The values in use, which some programs will not import unless they are declared."""
-        cracks = self.inspection.cracks
+        cracks = self.inspection.marks
         used = {
             "TopicType": [TOPIC_TYPE],
             "TopicStatus": ["Open", "Closed"],
@@ -111,7 +112,7 @@ class Topics:
         project = node("Project", [node("Name", "Crack inspection")], ProjectId=str(self.inspection.structure_id))
         yield "project.bcfp", document(node("ProjectExtension", [project, node("ExtensionSchema", EXTENSIONS)]))
         yield EXTENSIONS, document(self.extensions())
-        for index, (crack, viewpoint) in enumerate(zip(self.inspection.cracks, viewpoints, strict=True), start=1):
+        for index, (crack, viewpoint) in enumerate(zip(self.inspection.marks, viewpoints, strict=True), start=1):
             folder = self.guid(crack, "topic")
             yield f"{folder}/markup.bcf", document(self.markup(crack, index, crack.id in snapshots))
             yield f"{folder}/{VIEWPOINT}", document(self.visualisation(crack, viewpoint))

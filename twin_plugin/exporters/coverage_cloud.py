@@ -3,6 +3,7 @@
 import numpy as np
 import trimesh
 
+from schemas.arrays import Array
 from schemas.frame import Frame
 from twin_plugin.coverage.patches import Patches
 
@@ -11,10 +12,18 @@ STEPS_COLOURS = np.array([(253, 231, 37), (53, 183, 121), (49, 104, 142), (68, 1
 STEPS_TIMES, BEST_QUANTILE, UNSEEN_COLOUR = (1, 1.5, 2.5, 4), 0.1, (230, 20, 40)
 
 
+def best_of(finest: Array) -> float:
+    return float(np.quantile(seen, BEST_QUANTILE)) if len(seen := finest[np.isfinite(finest)]) else 1.0
+
+
+def colours_of(finest: Array, best: float) -> Array:
+    """(..., 3) uint8."""
+    colours = np.stack([np.interp(finest / best, STEPS_TIMES, own) for own in STEPS_COLOURS.T], axis=-1)
+    return np.where(np.isfinite(finest)[..., None], colours, UNSEEN_COLOUR).astype(np.uint8)
+
+
 def coverage_ply(patches: Patches, frame: Frame) -> bytes:
     sight, millimetres = patches.sight, np.nan if frame.kind == "unscaled" else 1000
-    times = sight.finest / (np.quantile(sight.finest[sight.seen], BEST_QUANTILE) if sight.seen.any() else 1)
-    colours = np.column_stack([np.interp(times, STEPS_TIMES, channel) for channel in STEPS_COLOURS.T])
     fields = {
         "sharp_views": sight.views,
         "mm_per_px": np.where(sight.seen, millimetres * sight.pixel, np.nan),
@@ -22,7 +31,7 @@ def coverage_ply(patches: Patches, frame: Frame) -> bytes:
     }
     cloud = trimesh.Trimesh(
         patches.points,
-        vertex_colors=np.where(sight.seen[:, None], colours, UNSEEN_COLOUR).astype(np.uint8),
+        vertex_colors=colours_of(sight.finest, best_of(sight.finest)),
         vertex_attributes={name: values.astype(np.float32) for name, values in fields.items()},
         process=False,
     )

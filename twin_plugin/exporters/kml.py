@@ -3,9 +3,10 @@
 import html
 
 from schemas.assessment import Place
+from schemas.frame import OnMap
 from schemas.inspection import Inspection
 from twin_plugin.exporters.markup import Node, document, node
-from twin_plugin.exporters.waypoints import ToGlobe, Waypoint, waypoints_of
+from twin_plugin.exporters.waypoints import Waypoint, waypoints_of
 
 # The colours are opacity, blue, green and red.
 REASONS = {
@@ -37,9 +38,9 @@ def placemark(place: Place, waypoint: Waypoint, element: str | None) -> Node:
     return node("Placemark", [*texts(name=place.id, description=description), *parts])
 
 
-def refly_kml(inspection: Inspection, to_globe: ToGlobe) -> bytes:
+def refly_kml(inspection: Inspection, on_map: OnMap) -> bytes:
     names, styles, folders = {element.guid: element.name for element in inspection.elements}, [], []
-    places = list(zip(inspection.refly, waypoints_of(inspection.refly, to_globe), strict=True))
+    places = list(zip(inspection.refly, waypoints_of(inspection.refly, on_map), strict=True))
     for reason, (title, colour) in REASONS.items():
         looks = [node("IconStyle", texts(color=colour)), node("LineStyle", texts(color=colour, width=2))]
         styles.append(node("Style", looks, id=reason))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cv2
@@ -11,8 +12,8 @@ import numpy as np
 from schemas.arrays import Array
 from schemas.camera import Camera
 from schemas.detections import PhotoCracks
-from schemas.inspection import Crack, Inspection
-from schemas.photos import Photo, read_pixels
+from schemas.inspection import Crack
+from schemas.photos import read_pixels
 from schemas.workspace import Workspace
 from twin_plugin.exporters.bands import band_of
 
@@ -32,12 +33,21 @@ class Outline:
     label: str = ""
 
 
+def jpeg_of(pixels: Array, quality: int) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[
+        1
+    ].tobytes()
+
+
 def outlines_2d(found: PhotoCracks) -> list[Outline]:
     return [Outline([np.array(branch.points_px) for branch in crack.branches], FOUND_COLOUR) for crack in found.cracks]
 
 
 def label_of(crack: Crack) -> str:
-    words = [crack.id + ("" if crack.confirmed else "?")]
+    words = [crack.id + ("" if crack.confirmed or crack.review.status else "?")]
+    words += [crack.kind.replace("_", " ")] * (crack.kind != "crack") + ["repaired"] * (
+        crack.review.status == "repaired"
+    )
     if crack.max_width_mm is not None and crack.is_found:
         words.append(f"{crack.max_width_mm:.{1 if crack.max_width_mm < 10 else 0}f} mm")
     if crack.change and crack.change != "unchanged":  # in brackets, or the width would read as a difference
@@ -45,21 +55,19 @@ def label_of(crack: Crack) -> str:
     return " ".join(words)
 
 
-def outlines_3d(inspection: Inspection, name: str, camera: Camera, skin: "Skin") -> dict[str, Outline]:
-    """The record's cracks that a photo shows, by id. The camera and the mesh are less the frame's origin."""
-    outlines = {}
-    for crack in (crack for crack in inspection.cracks if name in crack.photos):
-        lines_px = []
-        for branch in crack.branches:
-            points = np.array(branch.points_m) - inspection.frame.origin_m
-            points_px = camera.project(points)
-            shown = np.flatnonzero(np.isfinite(points_px[:, 0]) & skin.in_sight(camera, points))
-            lines_px += [
-                points_px[run] for run in np.split(shown, np.flatnonzero(np.diff(shown) > 1) + 1) if len(run) > 1
-            ]
-        if lines_px:
-            outlines[crack.id] = Outline(lines_px, band_of(crack).colour, label_of(crack))
-    return outlines
+def lines_in(crack: Crack, origin_m: Sequence[float], camera: Camera, skin: "Skin") -> list[Array]:
+    """The (n, 2) stretches of a crack that a photo shows. The camera and the mesh are less the origin."""
+    points = np.vstack([branch.points_m for branch in crack.branches]) - origin_m
+    branch_of = np.repeat(np.arange(len(crack.branches)), [len(branch.points_m) for branch in crack.branches])
+    points_px = camera.project(points)
+    shown = np.flatnonzero(np.isfinite(points_px[:, 0]) & skin.in_sight(camera, points))
+    runs = np.split(shown, np.flatnonzero((np.diff(shown) > 1) | (np.diff(branch_of[shown]) > 0)) + 1)
+    return [points_px[run] for run in runs if len(run) > 1]
+
+
+def outlines_3d(marks: Sequence[Crack], origin_m: Sequence[float], camera: Camera, skin: "Skin") -> list[Outline]:
+    shown = ((mark, lines_in(mark, origin_m, camera, skin)) for mark in marks)
+    return [Outline(lines_px, band_of(mark).colour, label_of(mark)) for mark, lines_px in shown if lines_px]
 
 
 def draw_outline(pixels: Array, outline: Outline, pen_px: int) -> None:
@@ -87,17 +95,18 @@ def draw_label(pixels: Array, outline: Outline, pen_px: int, taken: Array) -> Ar
     return np.array([corner, corner + size])
 
 
-def write_overlay(workspace: Workspace, photo: Photo, outlines: Sequence[Outline], pixels: Array | None = None) -> None:
+def write_overlay(
+    workspace: Workspace, name: str, path: Path, outlines: Sequence[Outline], pixels: Array | None = None
+) -> None:
     """A photo with no crack has no overlay. `pixels` are the photo's, if they are at hand, and are drawn on."""
     if not outlines:
-        workspace.overlay(photo.name).unlink(missing_ok=True)
+        workspace.overlay(name).unlink(missing_ok=True)
         return
-    pixels = read_pixels(photo.path) if pixels is None else pixels
+    pixels = read_pixels(path) if pixels is None else pixels
     pen_px = math.ceil(max(pixels.shape) / 1400)
     for outline in outlines:
         draw_outline(pixels, outline, pen_px)
     boxes: list[Array] = []
     for outline in (outline for outline in outlines if outline.label):
         boxes.append(draw_label(pixels, outline, pen_px, np.reshape(boxes, (-1, 2, 2))))
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
-    workspace.write(workspace.overlay(photo.name), jpeg.tobytes())
+    workspace.write(workspace.overlay(name), jpeg_of(pixels, JPEG_QUALITY))

@@ -15,7 +15,7 @@ from twin_plugin.model.hosts import NO_HOST, Hosting, find_hosts
 
 
 @dataclass(frozen=True)
-class Part:
+class OnElement:
     """What of a crack lies on one element, which is -1 for none."""
 
     element: int
@@ -29,7 +29,7 @@ class Assessed:
     direction: Direction | None
     density: float | None
     spacing: float | None
-    parts: list[Part]  # none if it is no longer there
+    parts: list[OnElement]  # none if it is no longer there
 
     @property
     def grade(self) -> Grade | None:
@@ -44,7 +44,7 @@ class Assessor:
     to_scale: bool
     has_axes: bool = True  # the faces of a reconstruction have none that mean anything
 
-    def part_on(self, element: int, crack: Measured, hosting: Hosting, spacing_m: float | None) -> Part:
+    def part_on(self, element: int, crack: Measured, hosting: Hosting, spacing_m: float | None) -> OnElement:
         """The first host also has what lies on no host. A crack on no element is not structure."""
         extent = crack.extent
         if len(hosting.hosts) > 1:
@@ -53,7 +53,7 @@ class Assessor:
             extent = Extent.of(crack.lines, flags)
         guid = self.model.geometry.hosts[element].guid if self.model and element >= 0 else None
         standard = standard_for(self.grading, guid) if guid or not self.model else None
-        return Part(
+        return OnElement(
             element, extent, grade_of(standard, extent, spacing_m, to_scale=self.to_scale) if standard else None
         )
 

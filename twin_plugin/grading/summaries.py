@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from schemas.arrays import Array, groups_of
-from schemas.assessment import Coverage, Element
+from schemas.assessment import Coverage, Element, Part
 from schemas.frame import Frame
 from schemas.inspection import Crack, Host
 from twin_plugin.coverage.patches import Patches
-from twin_plugin.grading.assessing import Assessed, Part
 from twin_plugin.grading.grades import worst
 from twin_plugin.recording import millimetres, to_scale
 
@@ -32,34 +31,37 @@ def coverage_of(patches: Patches, index: Array, frame: Frame) -> Coverage | None
     )
 
 
-def element_of(
-    host: Host | None, parts: Sequence[tuple[str, Part]], coverage: Coverage | None, frame: Frame
-) -> Element:
-    widths = [(*part.extent.widest, name) for name, part in parts if part.extent.widest and frame.kind != "unscaled"]
-    width_m, sigma_m, widest = max(widths, default=(None, None, None))
-    width_mm, sigma_mm = millimetres([width_m, sigma_m], frame)
-    return Element(
-        guid=host.guid if host else None,
-        name=host.name if host else None,
-        ifc_class=host.ifc_class if host else None,
+def blank(host: Host | None, coverage: Coverage | None) -> Element:
+    return Element.model_validate(
+        dict.fromkeys(Element.model_fields) | dict(host or {}) | {"cracks": 0, "coverage": coverage}
+    )
+
+
+def with_parts(element: Element, parts: Sequence[tuple[str, Part]], is_scaled: bool) -> Element:
+    widths = [(part.max_width_mm, part.max_width_sigma_mm, name) for name, part in parts if part.max_width_mm]
+    width_mm, sigma_mm, widest = max(widths, default=(None, None, None))
+    return element.but(
         cracks=len(parts),
-        length_m=to_scale(sum(part.extent.length for _, part in parts), frame),
+        length_m=round(sum((part.length_m or 0 for _, part in parts), 0.0), 3) if is_scaled else None,
         widest_crack=widest,
         max_width_mm=width_mm,
         max_width_sigma_mm=sigma_mm,
         worst_grade=worst(part.grade for _, part in parts),
-        coverage=coverage,
     )
 
 
-def summarise(
-    hosts: Sequence[Host], cracks: Sequence[Crack], assessed: Sequence[Assessed], patches: Patches, frame: Frame
-) -> list[Element]:
-    """`patches` are the model's or, without one, the mesh's."""
+def tallied(elements: Sequence[Element], cracks: Sequence[Crack], frame: Frame) -> list[Element]:
+    """The same elements with the figures of these cracks, and a last row for those on none."""
     parts = defaultdict(list)
-    for crack, own in zip(cracks, assessed, strict=True):
-        for part in own.parts:
-            parts[part.element].append((crack.id, part))
+    for crack in (crack for crack in cracks if crack.stands):
+        for part in crack.parts:
+            parts[part.guid].append((crack.id, part))
+    loose = next((element for element in elements if not element.guid), blank(None, None))
+    rows = [*(element for element in elements if element.guid), *[loose] * bool(parts[None])]
+    return [with_parts(row, parts[row.guid], frame.kind != "unscaled") for row in rows]
+
+
+def summarise(hosts: Sequence[Host], cracks: Sequence[Crack], patches: Patches, frame: Frame) -> list[Element]:
+    """`patches` are the model's or, without one, the mesh's."""
     covered = {patches.element[group[0]]: coverage_of(patches, group, frame) for group in groups_of(patches.element)}
-    rows = [*enumerate(hosts), *([(-1, None)] if parts[-1] or not hosts else [])]
-    return [element_of(host, parts[number], covered.get(number), frame) for number, host in rows]
+    return tallied([blank(host, covered.get(n)) for n, host in (*enumerate(hosts), (-1, None))], cracks, frame)

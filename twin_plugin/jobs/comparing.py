@@ -8,6 +8,7 @@ from schemas.arrays import transformed
 from schemas.assessment import Comparison
 from schemas.errors import InputError
 from twin_plugin.change.classing import Followed, Visits, follow
+from twin_plugin.change.earlier import measured_of
 from twin_plugin.change.returning import Return
 from twin_plugin.change.revisit import Revisit
 from twin_plugin.jobs.scenes import Scene
@@ -17,8 +18,10 @@ from twin_plugin.recording import Visit
 NOTED_CELSIUS = 5
 
 
-def against_earlier(site: Site, scene: Scene, back: Return) -> tuple[list[Followed], Comparison, Revisit]:
-    """Also what the earlier inspection left, in this frame."""
+def against_earlier(
+    site: Site, scene: Scene, back: Return
+) -> tuple[list[Followed], list[Followed], Comparison, Revisit]:
+    """The cracks and the defects. Also what the earlier inspection left, in this frame."""
     survey, pixel, earlier, cracks = scene.survey, site.landmarks.pixel, back.earlier, site.fused.cracks
     pairs = scene.recognised and (scene.recognised[0], transformed(scene.local_from_solver, scene.recognised[1]))
     laid = back.register(
@@ -39,7 +42,10 @@ def against_earlier(site: Site, scene: Scene, back: Return) -> tuple[list[Follow
             f"At this --candidate, none of the cracks in {earlier.folder} is found again, and all that are found are "
             "others. Choose another or, if the place is right, confirm it with --pair. The finished work is kept."
         )
-    return followed, comparison, left
+    defects = earlier.inspection.defects
+    outlines = laid.cracks([measured_of(defect, earlier.inspection) for defect in defects], pixel)
+    carried = [Followed(outline, (defect,), "not_seen") for outline, defect in zip(outlines, defects, strict=True)]
+    return followed, carried, comparison, left
 
 
 def all_differ(followed: list[Followed]) -> bool:

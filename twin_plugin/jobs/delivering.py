@@ -1,22 +1,19 @@
-"""Every file of an inspection, from its record."""
+"""Every deliverable, from the record and its basis."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
-from detection.stage import Found
-from reconstruction.placement.satellites import fit_to_fixes
-from reconstruction.publishing import publish
-from schemas.arrays import transformed
-from schemas.geodesy import WGS84, reproject
 from schemas.inspection import Inspection
-from schemas.photos import Flight, Photo, read_pixels
+from schemas.review import Heading
 from schemas.runner import Runner
-from schemas.workspace import Workspace, remove
-from twin_plugin.alignment.guess import PRECISE_M
-from twin_plugin.change.revisit import write_revisit
+from schemas.workspace import remove
+from twin_plugin.basis import Basis
 from twin_plugin.exporters.bcf import Topics
-from twin_plugin.exporters.coverage_cloud import coverage_ply
+from twin_plugin.exporters.dxf import maps_dxf
+from twin_plugin.exporters.geojson import marks_geojson
+from twin_plugin.exporters.gltf import scene_glb
 from twin_plugin.exporters.ids import specification_ids
 from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.exporters.ifc.writing import (
@@ -26,101 +23,100 @@ from twin_plugin.exporters.ifc.writing import (
     owners_file_with_cracks,
 )
 from twin_plugin.exporters.kml import refly_kml
-from twin_plugin.exporters.overlays import outlines_2d, outlines_3d, write_overlay
-from twin_plugin.exporters.snapshots import snapshot_png
-from twin_plugin.exporters.tables import elements_csv, refly_csv, schedule_csv
+from twin_plugin.exporters.snapshots import snapshot_png, snapshot_px
+from twin_plugin.exporters.tables import Table, crack_table, defect_table, element_table, refly_table
 from twin_plugin.exporters.viewpoints import viewpoints_of
-from twin_plugin.exporters.waypoints import ToGlobe
-from twin_plugin.jobs.findings import Findings
-from twin_plugin.jobs.scenes import Scene
-from twin_plugin.jobs.sites import Site
-from twin_plugin.model.owner import Owner
-
-ROUGHEST_TURN_RAD = np.radians(5)
-
-
-def way_to_globe(scene: Scene, site: Site, owner: Owner | None) -> ToGlobe | None:
-    """By the record's CRS, the model's map conversion unless the surfaces contradict it, or the photos' positions."""
-    frame, placed = scene.survey.frame, scene.model_fit
-    if crs := frame.crs:
-        return lambda points_m: reproject(points_m, crs, WGS84)
-    fit = fit_to_fixes(scene.solution.photos, {shot.name: shot.camera for shot in site.shots})
-    if not (fit and fit.sound and fit.similarity.turn_sigma_rad < ROUGHEST_TURN_RAD):
-        fit = None
-    moved_m = placed and placed.moved_m
-    is_doubted = placed and (placed.placed_by == "surfaces" or (fit and fit.rtk and (moved_m or 0) > PRECISE_M))
-    if owner and (stated := owner.georeference) and not is_doubted:
-        return lambda points_m: reproject(stated.on_map(points_m), stated.crs, WGS84)
-    if own := fit:
-        return lambda points_m: reproject(transformed(own.similarity.matrix, points_m - frame.origin_m), own.crs, WGS84)
-    return None
+from twin_plugin.exporters.workbook import workbook_xlsx
+from twin_plugin.model.faces import Faces
+from twin_plugin.model.georeference import georeference_of
+from twin_plugin.model.held import read_held
+from twin_plugin.report.album import Album
+from twin_plugin.report.content import Report
+from twin_plugin.report.pdf.document import report_pdf
+from twin_plugin.viewer.standalone import report_html
 
 
-def draw_overlays(
-    flight: Flight, found: Found, site: Site, inspection: Inspection, workspace: Workspace, runner: Runner
-) -> dict[str, bytes]:
-    """While each photo is at hand, also the snapshots of the cracks that it shows best, by their ids."""
-    found_2d, cameras = {p.name: p for p in found.detections.photos}, {shot.name: shot.camera for shot in site.shots}
-    best_photos = {crack.id: crack.photos[0] for crack in inspection.cracks if crack.photos}
+@dataclass(frozen=True)
+class Delivery:
+    basis: Basis
+    record: Inspection
+    heading: Heading
+    runner: Runner
 
-    def overlay(photo: Photo) -> dict[str, bytes]:
-        if (camera := cameras.get(photo.name)) is None:  # what it shows is in no other deliverable
-            write_overlay(workspace, photo, outlines_2d(found_2d[photo.name]))
-            return {}
-        outlines = outlines_3d(inspection, photo.name, camera, site.skin)
-        pixels = read_pixels(photo.path) if outlines else np.zeros(0)
-        best = {name: snapshot_png(pixels, own) for name, own in outlines.items() if best_photos[name] == photo.name}
-        write_overlay(workspace, photo, list(outlines.values()), pixels)
-        return best
+    @cached_property
+    def album(self) -> Album:
+        return Album(self.basis.workspace, self.runner)
 
-    return {name: png for own in runner.map("Drawing overlays", overlay, flight.photos) for name, png in own.items()}
+    @cached_property
+    def report(self) -> Report:
+        return Report(self.basis, self.record, self.heading)
 
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        makers = {"Cracks": crack_table, "Defects": defect_table, "Elements": element_table, "Fly again": refly_table}
+        return {name: make(self.record) for name, make in makers.items()}
 
-def bim_files(
-    inspection: Inspection, site: Site, owner: Owner | None, snapshots: dict[str, bytes], proxies: bool, out: Workspace
-) -> dict[Path, bytes]:
-    if owner:
-        held = owner.held.inspection if owner.held else None
-        model = owners_file_with_cracks(owner.source, inspection, held, proxies=proxies)
-    elif site.faces:
-        model = new_file_with_cracks(inspection, site.faces)
-    project_guid = owner.source.project.GlobalId if owner else guid_of(inspection.structure_id, "IfcProject")
-    topics = Topics(inspection, project_guid, file_origin_m(inspection))
-    return {
-        out.model: model,
-        out.cracks_model: cracks_only_file(inspection, owner.georeference if owner else None),
-        out.specification: specification_ids(),
-        out.topics: topics.archive(viewpoints_of(inspection.cracks, site.model), snapshots),
-    }
+    def model(self) -> bytes:
+        basis = self.basis
+        if source := basis.source:
+            held = read_held(source)
+            return owners_file_with_cracks(
+                source, self.record, held.inspection if held else None, proxies=basis.setting.proxies
+            )
+        return new_file_with_cracks(
+            self.record, Faces(basis.model.geometry, basis.arrays["ground"], basis.setting.slack)
+        )
 
+    def topics(self) -> bytes:
+        record, source = self.record, self.basis.source
+        shown = [mark for mark in record.marks if mark.pictures and not mark.pictures[0].is_earlier]
+        pngs = self.runner.executor.map(
+            lambda mark: snapshot_png(self.album.pixels(mark.pictures[0], snapshot_px(len(shown))), mark), shown
+        )
+        topics = Topics(
+            record,
+            source.project.GlobalId if source else guid_of(record.structure_id, "IfcProject"),
+            file_origin_m(record),
+        )
+        return topics.archive(
+            viewpoints_of(record.marks, self.basis.model), dict(zip((m.id for m in shown), pngs, strict=True))
+        )
 
-def deliver(
-    findings: Findings,
-    found: Found,
-    scene: Scene,
-    site: Site,
-    owner: Owner | None,
-    snapshots: dict[str, bytes],
-    proxies: bool,
-    workspace: Workspace,
-) -> None:
-    inspection, to_globe = findings.inspection, way_to_globe(scene, site, owner)
-    files = {
-        **bim_files(inspection, site, owner, snapshots, proxies, workspace),
-        workspace.schedule: schedule_csv(inspection),
-        workspace.elements: elements_csv(inspection),
-        workspace.refly: refly_csv(inspection, to_globe),
-        workspace.coverage: coverage_ply(findings.on_mesh, inspection.frame),
-    }
-    found.publish(workspace)
-    publish(scene.solution, scene.surface, scene.survey, scene.local_from_solver, workspace)
-    if to_globe:
-        files[workspace.refly_map] = refly_kml(inspection, to_globe)
-    else:
-        remove(workspace.refly_map)
-    for path, content in files.items():
-        workspace.write(path, content)
-    write_revisit(workspace, findings.left, inspection)
-    workspace.write(workspace.record, inspection.model_dump_json().encode())  # last: it says that all is there
-    remove(workspace.aside.root)
-    remove(workspace.candidates)
+    @property
+    def makers(self) -> dict[Path, Callable[[], bytes | None]]:
+        """One gives None if this inspection has no such file."""
+        out, record, basis = self.basis.workspace, self.record, self.basis
+        return {
+            out.model: self.model,
+            out.cracks_model: lambda: cracks_only_file(record, georeference_of(basis.source) if basis.source else None),
+            out.specification: specification_ids,
+            out.topics: self.topics,
+            out.schedule: lambda: self.tables["Cracks"].csv(),
+            out.defects: lambda: self.tables["Defects"].csv() if record.defects else None,
+            out.elements: lambda: self.tables["Elements"].csv(),
+            out.refly: lambda: self.tables["Fly again"].csv(),
+            out.workbook: lambda: workbook_xlsx(self.tables),
+            out.refly_map: lambda: refly_kml(record, record.on_map) if record.on_map else None,
+            out.geojson: lambda: marks_geojson(record, record.on_map, self.tables) if record.on_map else None,
+            out.gltf: lambda: scene_glb(basis, record, self.tables),
+            out.drawing: lambda: maps_dxf(self.report),
+            out.report: lambda: report_html(self.report, self.album),
+            out.paper: lambda: report_pdf(self.report, self.album),
+        }
+
+    def write(self, paths: Iterable[Path]) -> None:
+        """All are made before any is written, so that a fault in one leaves the folder as it was."""
+        makers, paths = self.makers, list(paths)
+        made = [makers[path]() for path in self.runner.track("Writing the deliverables", paths, len(paths))]
+        self.basis.workspace.unfinished.touch()
+        for path, content in zip(paths, made, strict=True):
+            if content is None:
+                remove(path)
+            else:
+                self.basis.workspace.write(path, content)
+
+    def write_all(self) -> None:
+        self.write(self.makers)
+        workspace = self.basis.workspace
+        workspace.write(workspace.record, self.record.model_dump_json().encode())  # last: it says that all is there
+        remove(workspace.unfinished)

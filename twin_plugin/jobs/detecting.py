@@ -32,7 +32,7 @@ def find_cracks(
 
 
 def draw_found(workspace: Workspace, photo: Photo, found: PhotoCracks, pixels: Array | None = None) -> None:
-    write_overlay(workspace, photo, outlines_2d(found), pixels)
+    write_overlay(workspace, photo.name, photo.path, outlines_2d(found), pixels)
 
 
 def publish_2d(flight: Flight, found: Found, workspace: Workspace, runner: Runner) -> None:

@@ -2,69 +2,44 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from detection.segmentation.inference import Detector
 from detection.stage import Found
-from schemas.assessment import Grading
+from reconstruction.publishing import publish
 from schemas.errors import ChoiceNeeded, InputError
 from schemas.inspection import Inspection, read_inspection
 from schemas.photos import Flight
+from schemas.review import Heading
 from schemas.runner import Progress, Runner
-from schemas.workspace import Workspace
+from schemas.workspace import Workspace, remove
 from twin_plugin.alignment.settling import Settling
 from twin_plugin.change.earlier import Earlier, read_earlier
 from twin_plugin.change.history import with_held
 from twin_plugin.change.returning import Return
-from twin_plugin.grading.rules import grading_of, read_rows
-from twin_plugin.grading.standards import standard_named
-from twin_plugin.jobs.delivering import deliver, draw_overlays
+from twin_plugin.change.revisit import write_revisit
+from twin_plugin.exporters.coverage_cloud import coverage_ply
+from twin_plugin.jobs.commands import Command, Options
+from twin_plugin.jobs.delivering import Delivery
 from twin_plugin.jobs.detecting import find_cracks, publish_2d
-from twin_plugin.jobs.findings import Brief, Findings, find
+from twin_plugin.jobs.findings import Findings, find
+from twin_plugin.jobs.gathering import Gathering
+from twin_plugin.jobs.judging import Judging
 from twin_plugin.jobs.reconstructing import Known, SideFiles
 from twin_plugin.jobs.running import open_flight, running
-from twin_plugin.jobs.scenes import build_scene
+from twin_plugin.jobs.scenes import Scene, build_scene
 from twin_plugin.jobs.sites import Site
 from twin_plugin.model.caching import geometry_of
 from twin_plugin.model.georeference import georeference_of
 from twin_plugin.model.held import read_held
 from twin_plugin.model.owner import Owner
 from twin_plugin.model.reading import read_ifc
+from twin_plugin.review.applying import Reviser
+from twin_plugin.review.heading import Titling
+from twin_plugin.review.storing import change_review, read_review
 
-AIMS_MM, TEMPERATURES_C = (0.01, 1000), (-60, 70)
-
-
-@dataclass(frozen=True)
-class Judging:
-    """The options that say how cracks are judged."""
-
-    previous: Path | None = None
-    standard: str | None = None
-    grading: Path | None = None
-    aim_mm: float | None = None
-    temperature_c: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.standard is not None:
-            standard_named(self.standard)
-        if self.aim_mm is not None and not AIMS_MM[0] <= self.aim_mm <= AIMS_MM[1]:
-            raise InputError(f"--aim-mm {self.aim_mm:g} is no crack width. Give it in millimetres, such as 0.3.")
-        if self.temperature_c is not None and not TEMPERATURES_C[0] <= self.temperature_c <= TEMPERATURES_C[1]:
-            raise InputError(
-                f"--temperature {self.temperature_c:g} is no structure's temperature. Give it in degrees Celsius."
-            )
-
-    def brief(self, owner: Owner | None, earlier: Earlier | None) -> Brief:
-        """The earlier inspection's standards hold until others are given."""
-        before = earlier.inspection.grading if earlier else Grading()
-        if self.grading:
-            rows, remedy = read_rows(self.grading), "Correct the row, or remove it." if owner else "Add it with --ifc."
-        else:
-            kept = before.rules if owner or not self.standard else []
-            rows = [(f"The --grading of {earlier and earlier.folder}", *rule) for rule in kept]
-            remedy = "Give --grading anew." if owner else "Add --ifc, or --standard."
-        return Brief(grading_of(self.standard or before.standard, rows, owner, remedy), self.aim_mm, self.temperature_c)
+TAPE_NOTE = "The scale is that of the length that was taped in the viewer, which is in review/tape.txt."
 
 
 def open_model(path: Path, earlier: Earlier | None, workspace: Workspace, runner: Runner) -> Owner:
@@ -98,6 +73,24 @@ def keep_2d_results(flight: Flight, found: Found, workspace: Workspace, runner: 
     return f"The 2D results are kept in {kept.detections}, with masks and overlays beside it.{earlier}"
 
 
+def deliver(
+    gathering: Gathering, findings: Findings, scene: Scene, flight: Flight, found: Found, runner: Runner
+) -> Inspection:
+    basis, workspace = gathering.basis, gathering.basis.workspace
+    review = read_review(workspace)
+    record = Reviser(basis).record(review)
+    gathering.write(record, flight, found, runner)
+    with runner.step("Writing the 3D files"):
+        found.publish(workspace)
+        publish(scene.solution, scene.surface, scene.survey, scene.local_from_solver, workspace)
+        workspace.write(workspace.coverage, coverage_ply(findings.on_mesh, record.frame))
+        write_revisit(workspace, findings.left, record)
+    Delivery(basis, record, review.heading, runner).write_all()
+    remove(workspace.aside.root)
+    remove(workspace.candidates)
+    return record
+
+
 def inspect(
     sources: Sequence[Path],
     workspace: Workspace,
@@ -105,18 +98,27 @@ def inspect(
     files: SideFiles,
     settling: Settling,
     judging: Judging,
+    titling: Titling,
     model: str,
     device: str,
     proxies: bool,
+    options: Options,
     progress: Progress,
 ) -> Inspection:
+    """`options` are the others as they were given, to be stored."""
     if settling.kind and not ifc:
         raise InputError("--candidate, --element and --pair place the flight in a model. Add it with --ifc.")
     earlier = read_earlier(judging.previous, workspace) if judging.previous else None
+    stored = read_review(workspace).heading
+    heading = titling.over(
+        read_review(Workspace(earlier.folder)).heading if earlier and stored == Heading() else stored
+    )
+    if not files.control and workspace.tape.is_file():
+        files = replace(files, control=workspace.tape)
     detector = Detector.open(model, device)
     with running(workspace, progress) as runner:
         outputs = [path for path in workspace.outputs if path != workspace.work]
-        inputs = [ifc, *files.paths, detector.weights, judging.previous, judging.grading]
+        inputs = [ifc, *files.paths, detector.weights, judging.previous, judging.grading, titling.logo]
         flight = open_flight(sources, inputs, workspace, outputs, runner, in_3d=True)
         known, owner = Known.read(files, flight, workspace), None
         if ifc:
@@ -125,18 +127,25 @@ def inspect(
             owner.check_control(known.control)
             settling.hosts_in(owner)
         brief, back = judging.brief(owner, earlier), Return(earlier, owner) if earlier else None
+        change_review(workspace, lambda review: review.but(heading=heading))
+        command = Command(options=options, paths={photo.digest: str(photo.path.resolve()) for photo in flight.photos})
         found = find_cracks(flight, workspace, detector, runner)
         try:
             scene = build_scene(flight, known, owner, settling, back, workspace, runner)
+            if files.control == workspace.tape:
+                scene = replace(scene, survey=scene.survey.noting(TAPE_NOTE))
             site = Site.of(scene, found, owner, runner)
-            findings = find(flight, scene, site, brief, back, runner)
+            findings = find(flight, scene, site, owner, brief, back, runner)
         except ChoiceNeeded:
             keep_2d_results(flight, found, workspace, runner)
+            command.write(workspace)
             raise
         except InputError as error:
             raise InputError(f"{error}\n{keep_2d_results(flight, found, workspace, runner)}") from None
         findings = with_warning(findings, workspace)
-        snapshots = draw_overlays(flight, found, site, findings.inspection, workspace, runner)
-        with runner.step("Writing the results"):
-            deliver(findings, found, scene, site, owner, snapshots, proxies, workspace)
-        return findings.inspection
+        with runner.step("Laying out the maps"):
+            gathering = Gathering.of(findings, site, flight, owner, earlier, proxies, workspace)
+        command.write(workspace)
+        if scene.chosen:
+            change_review(workspace, lambda review: review.but(place=scene.chosen))
+        return deliver(gathering, findings, scene, flight, found, runner)

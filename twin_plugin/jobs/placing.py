@@ -9,7 +9,7 @@ import numpy as np
 
 from reconstruction.placement.stage import Placement
 from reconstruction.placement.upright import up_direction
-from schemas.arrays import Array
+from schemas.arrays import Array, transformed
 from schemas.errors import ChoiceNeeded, InputError
 from schemas.mesh import Mesh
 from schemas.photos import read_pixels
@@ -19,11 +19,14 @@ from twin_plugin.alignment.deciding import Decision
 from twin_plugin.alignment.evidence import Fit
 from twin_plugin.alignment.guess import guess_of
 from twin_plugin.alignment.poses import turns_of
+from twin_plugin.alignment.remembering import as_chosen
 from twin_plugin.alignment.search import Search
 from twin_plugin.alignment.settling import PAIR_FORM, Settling
 from twin_plugin.alignment.stage import Alignment, Fitter
 from twin_plugin.exporters.candidates import Picture
 from twin_plugin.model.owner import Owner
+from twin_plugin.review.storing import read_review
+from twin_plugin.viewer.choice import CHOICE, choice_data
 
 VERSION = 1
 SURFACE = "surface.ply"
@@ -65,12 +68,16 @@ class Placing:
         turn = f"north {turn_deg:+z.0f} degrees from y" if is_map else f"turned {turn_deg:+z.0f} degrees"
         return f"{on}at {x:z.1f}, {y:z.1f}, {z:z.1f}, {turn}; {fit.share:.0%} fits{loose}"
 
-    def write_candidates(self, candidates: list[Fit], mesh: Mesh) -> None:
+    def write_candidates(self, decision: Decision, mesh: Mesh) -> None:
+        candidates = decision.candidates
         solution, to_samples = self.placement.solution, self.fitter.samples_from_solver
         cameras = {name: camera.moved(to_samples) for name, camera in solution.cameras.items()}
         with self.workspace.writing(self.workspace.candidates) as draft:
             draft.mkdir()
-            (draft / SURFACE).write_bytes(mesh.moved(self.picked_from_solver).as_ply())
+            (draft / SURFACE).write_bytes((picked := mesh.moved(self.picked_from_solver)).as_ply())
+            eyes = transformed(self.picked_from_solver, solution.centres)
+            doubt, captions = next(self.options(decision)), [*map(self.words_on, candidates)]
+            (draft / CHOICE).write_bytes(choice_data(doubt, captions, picked, eyes, self.fitter.search.model))
             if not candidates:
                 return
             on_m = candidates[0].samples.points_m[candidates[0].is_on]
@@ -95,12 +102,16 @@ class Placing:
             yield "  --element GUID   the GlobalId or the name of the element that was photographed"
         times = "three times, in place of --element" if element else "three times"
         yield f"  {PAIR_FORM}   {times}: a point of {folder / SURFACE}, and the same in the model in metres"
+        yield f"Or settle it in the browser: cracktwin view {shlex.quote(str(self.workspace.root))}"
 
     def settled(self, mesh: Mesh) -> Alignment:
         fitter, settling, frame = self.fitter, self.settling, self.placement.survey.frame
         if len(settling.pairs):
             fit = fitter.by_pairs(settling, np.linalg.inv(self.picked_from_solver))
             return fitter.alignment(fit, frame, settling, False)
+        chosen = None if settling.kind or fitter.guess.is_surveyed else read_review(self.workspace).place
+        if chosen and (alignment := as_chosen(chosen, fitter, self.placement)):
+            return alignment
         decision = fitter.decision(settling, self.finalists)
         if (number := settling.candidate or 0) > len(decision.candidates):
             offer = f"there are {len(decision.candidates)}" if decision.doubt else "the place is not in doubt"
@@ -112,7 +123,7 @@ class Placing:
                 f"The surfaces of {fitter.owner.source.path} contradict the control points. "
                 "Give the points in that model's world coordinates, in metres, or leave --control out."
             )
-        self.write_candidates(decision.candidates, mesh)
+        self.write_candidates(decision, mesh)
         raise ChoiceNeeded("\n".join(self.options(decision)))
 
 

@@ -12,8 +12,10 @@ from schemas.arrays import Array
 from schemas.frame import Survey
 from schemas.inspection import ModelFit
 from schemas.photos import Flight
+from schemas.review import Chosen
 from schemas.runner import Runner
 from schemas.workspace import Workspace
+from twin_plugin.alignment.remembering import chosen_of
 from twin_plugin.alignment.settling import Settling
 from twin_plugin.change.returning import Return
 from twin_plugin.jobs.placing import place
@@ -32,6 +34,7 @@ class Scene:
     survey: Survey
     local_from_solver: Array
     model_fit: ModelFit | None
+    chosen: Chosen | None  # if this run's options settled the place
 
 
 def build_scene(
@@ -61,4 +64,5 @@ def build_scene(
         advice = [words for words in survey.advice if not (is_rescaled and words.startswith(ON_SCALE))]
         survey = survey.model_copy(update={"frame": found.frame, "advice": advice}).noting(*found.notes, *owner.notes())
         frame_from_solver, fit = found.model_from_solver, found.fit
-    return Scene(solution, surface, landmarks, pairs, survey, less_origin(survey.frame, frame_from_solver), fit)
+    chosen = chosen_of(solution, frame_from_solver, fit) if fit and settling.kind else None
+    return Scene(solution, surface, landmarks, pairs, survey, less_origin(survey.frame, frame_from_solver), fit, chosen)

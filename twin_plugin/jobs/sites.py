@@ -15,7 +15,7 @@ from twin_plugin.cracks.sightings import Shot
 from twin_plugin.cracks.stage import Fused, fuse_cracks, shots_of
 from twin_plugin.cracks.viewing import Skin
 from twin_plugin.jobs.scenes import Scene
-from twin_plugin.model.faces import Faces, main_faces
+from twin_plugin.model.faces import Faces, lightened, main_faces
 from twin_plugin.model.geometry import LocalModel
 from twin_plugin.model.hosts import faces_under
 from twin_plugin.model.owner import Owner
@@ -29,6 +29,7 @@ class Site:
     """All is less the frame's origin."""
 
     mesh: Mesh
+    light: Mesh
     skin: Skin
     shots: list[Shot]
     depths: Array  # typical, for each shot
@@ -45,18 +46,19 @@ class Site:
         mesh, landmarks = scene.surface.mesh.moved(to_local), scene.landmarks.moved(to_local)
         skin = Skin.of(mesh, transformed(to_local, solution.points))
         depths = scale_of(to_local) * np.array([solution.depths.get(shot.name, 0) for shot in shots])
-        origin_m, faces = np.array(scene.survey.frame.origin_m), None
+        origin_m, faces, light = np.array(scene.survey.frame.origin_m), None, lightened(mesh)
         if owner:
             model = LocalModel(owner.geometry, origin_m)
         else:
             with runner.step("Finding the main faces"):
                 identity = structure_id_of(flight_key(solution.photos.values()))
-                faces = main_faces(mesh, [shot.camera for shot in shots], origin_m, identity)
+                faces = main_faces(mesh, light, [shot.camera for shot in shots], origin_m, identity)
             model = LocalModel(faces.geometry, origin_m)
         element_at = (lambda points, normals: faces_under(model, points, normals)[0]) if owner else None
         fused = fuse_cracks(shots, skin, scene.survey.frame.scale_sigma or 0, runner, element_at)
         return cls(
             mesh,
+            light,
             skin,
             shots,
             depths,

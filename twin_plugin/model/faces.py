@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import open3d as o3d
 import trimesh
 from scipy.spatial import KDTree
 
-from schemas.arrays import Array, unit
+from schemas.arrays import Array, cells_of, unit, weighted_means
 from schemas.camera import Camera
 from schemas.inspection import Host
 from schemas.mesh import Mesh
@@ -35,17 +34,23 @@ class Faces:
     slack: float  # how far they may lie from the mesh
 
 
-def simplified(mesh: Mesh) -> tuple[Array, Array, float]:
-    """Vertices, triangles, and the size of the detail that was lost."""
-    surface, cube = o3d.geometry.TriangleMesh(), 0.0
-    surface.vertices = o3d.utility.Vector3dVector(mesh.vertices.astype(float))
-    surface.triangles = o3d.utility.Vector3iVector(mesh.triangles)
-    if len(mesh.triangles) > SURFACE_TRIANGLES:  # a cube that the surface crosses leaves about three
-        surface = surface.simplify_vertex_clustering(
-            cube := np.sqrt(3 * surface.get_surface_area() / SURFACE_TRIANGLES)
-        )
-    surface = surface.remove_degenerate_triangles().remove_unreferenced_vertices()
-    return np.asarray(surface.vertices), np.asarray(surface.triangles), float(cube)
+def lightened(mesh: Mesh) -> Mesh:
+    """With few enough triangles for a viewer. Its spacing is the size of the detail that was lost."""
+    vertices, triangles, colours, cube = mesh.vertices, mesh.triangles, mesh.colours, 0.0
+    if len(triangles) > SURFACE_TRIANGLES:  # a cube that the surface crosses leaves about three
+        sample = vertices[triangles[:: (every := len(triangles) // SURFACE_TRIANGLES)]]
+        cube = float(np.sqrt(3 * every * trimesh.triangles.area(sample).sum() / SURFACE_TRIANGLES))
+        cube_of, alike = np.unique(cells_of(vertices, cube), return_inverse=True)[1], np.ones(len(vertices))
+        vertices, colours = (weighted_means(cube_of, alike, values) for values in (vertices, colours))
+        triangles = cube_of[triangles]
+    triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+    used, triangles = np.unique(triangles, return_inverse=True)
+    return Mesh(
+        vertices[used].astype(np.float32),
+        triangles.reshape(-1, 3).astype(np.int32),
+        colours[used].astype(np.uint8),
+        cube,
+    )
 
 
 def ground_of(cloud: Cloud, labels: Array, cameras: Sequence[Camera]) -> Array:
@@ -68,15 +73,15 @@ def kind_of(normal: Array, is_curved: bool) -> str:
     return "Top face" if normal[2] > LEVEL_COSINE else "Soffit" if normal[2] < -LEVEL_COSINE else "Sloping face"
 
 
-def main_faces(mesh: Mesh, cameras: Sequence[Camera], origin_m: Array, identity: uuid.UUID) -> Faces:
-    """The mesh and the cameras are less the origin. What is neither a main face nor ground is one more element."""
+def main_faces(mesh: Mesh, light: Mesh, cameras: Sequence[Camera], origin_m: Array, identity: uuid.UUID) -> Faces:
+    """The meshes and the cameras are less the origin. What is neither a main face nor ground is one more element."""
     points, normals, distances = drawn_from(mesh, cameras, POINTS)
     normals = smoothed_normals(KDTree(points), normals, np.arange(POINTS), NEIGHBOURS)[0]
     cloud = Cloud(points, normals, FLAT_SHARE * float(np.median(distances)))
     labels, is_curved = cloud.pieces()
     labels[ground_of(cloud, labels, cameras)] = GROUND
 
-    vertices, triangles, slack = simplified(mesh)
+    vertices, triangles, slack = light.vertices.astype(float), light.triangles, light.spacing
     middles, step = (
         vertices[triangles].mean(axis=1),
         np.median(np.linalg.norm(np.diff(points[cloud.edges], axis=1), axis=2)),

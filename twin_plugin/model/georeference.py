@@ -11,7 +11,8 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 from scipy.spatial.transform import Rotation
 
-from schemas.arrays import Array, affine, transformed
+from schemas.arrays import Array, affine
+from schemas.frame import OnMap
 from schemas.geodesy import reproject, unit_m
 from twin_plugin.model.reading import IfcSource
 
@@ -24,11 +25,12 @@ class Georeference:
     map_from_model: Array  # (4, 4), both in metres, rigid
     grid_scale: float  # map metres for each true one
 
-    def on_map(self, points_m: Array) -> Array:
-        """(n, 3) points of the model in the CRS's own unit, with heights in metres."""
-        mapped, origin = transformed(self.map_from_model, points_m), self.map_from_model[:2, 3]
-        mapped[:, :2] = (origin + (mapped[:, :2] - origin) * self.grid_scale) / unit_m(self.crs)
-        return mapped
+    @property
+    def on_map(self) -> OnMap:
+        across = np.array([self.grid_scale, self.grid_scale, 1])
+        matrix = affine(across[:, None] * self.map_from_model[:3, :3], self.map_from_model[:3, 3])
+        matrix[:2] /= unit_m(self.crs)
+        return OnMap(crs=self.crs, matrix=matrix.tolist())
 
     def model_from(self, crs: str, near: Array) -> Array:
         """The rigid (4, 4) motion from a metric CRS to the model, exact at `near`. Lengths stay true ones."""

@@ -5,7 +5,6 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import ifcopenshell
 import ifcopenshell.util.placement
@@ -16,16 +15,15 @@ from schemas.arrays import Array, affine, transformed
 from schemas.errors import InputError
 from schemas.frame import Frame
 from schemas.inspection import Crack, Inspection
-from schemas.record import Record
+from schemas.record import Record, Stored
 from twin_plugin.model.reading import IfcSource
 
 CRACK_SET, RECORD_SET = "CrackTwin_Crack", "CrackTwin_Record"
-MERGED_TYPE, FACE_TYPE = "Merged crack", "Photographed face"
+MERGED_TYPE, REJECTED_TYPE, FACE_TYPE = "Merged crack", "Rejected crack", "Photographed face"
 PART_LETTERS = 30_000  # STEP allows a string 32,769
 MOST_BYTES = 50_000_000  # of one record, unpacked
 SAME_PLACE_M = 1e-4
 Entity = ifcopenshell.entity_instance
-Stored = TypeVar("Stored", bound=Record)
 
 
 def packed(record: Record) -> dict[str, str]:
@@ -59,7 +57,7 @@ def described_by(source: IfcSource, name: str) -> Iterator[tuple[Entity, Entity]
 def our_numbers(source: IfcSource) -> set[int]:
     """Of the elements that are cracks, or were before they merged."""
     elements = source.parsed.by_type("IfcElement") if source.has_been_inspected else []
-    merged = {element.id() for element in elements if element.ObjectType == MERGED_TYPE}
+    merged = {element.id() for element in elements if element.ObjectType in (MERGED_TYPE, REJECTED_TYPE)}
     return merged | {element.id() for element, _ in described_by(source, CRACK_SET)}
 
 
@@ -120,7 +118,11 @@ def read_held(source: IfcSource) -> Held | None:
         frame = last.frame.model_copy(update={"kind": "model", "crs": None})
         frame = frame.around(np.median([origin_of(crack) for crack in cracks] or [np.zeros(3)], axis=0))
         cracks.sort(key=lambda crack: (len(crack.id), crack.id))
-        inspection = Inspection.model_validate({**dict(last), "frame": frame, "cracks": cracks})
+        marks = {
+            "cracks": [c for c in cracks if c.kind == "crack"],
+            "defects": [c for c in cracks if c.kind != "crack"],
+        }
+        inspection = Inspection.model_validate({**dict(last), "frame": frame, **marks})
     except (ValueError, zlib.error, AttributeError, TypeError):
         raise InputError(
             f"{source.path}: a {RECORD_SET} is damaged or from a later CrackTwin, or a crack was copied. {remedy}"

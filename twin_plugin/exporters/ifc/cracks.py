@@ -14,7 +14,8 @@ from twin_plugin.exporters.ifc.additions import Additions, Entity, Step
 from twin_plugin.exporters.ifc.links import ADHERES, ASSIGNED, CONTAINED, DOCUMENTED, GROUPED, Links, is_ours
 from twin_plugin.exporters.ifc.properties import describe_crack, drop_our_sets, store_record
 from twin_plugin.exporters.ifc.shapes import Shapes, representations_of
-from twin_plugin.model.held import MERGED_TYPE
+from twin_plugin.exporters.wording import kind_words
+from twin_plugin.model.held import MERGED_TYPE, REJECTED_TYPE
 
 EVIDENCE_PHOTOS = 3
 LONGEST_LABEL = 255
@@ -26,7 +27,7 @@ def is_current(held: Crack | None, crack: Crack) -> bool:
     if held is None or crack.change != "not_seen":
         return False
     seen, known = ([past for past in own.history if past.change != "not_seen"] for own in (held, crack))
-    return seen == known
+    return (seen, held.review.but(carried_from=None)) == (known, crack.review.but(carried_from=None))
 
 
 @dataclass
@@ -80,10 +81,10 @@ class CrackWriter:
                 self.links.leave(link, element)
         return others
 
-    def retire(self, element: Entity, into: Crack) -> None:
-        """A crack that has grown into another goes, unless the owner has attached something to it."""
+    def retire(self, element: Entity, why: str, object_type: str) -> None:
+        """A crack that was rejected or has grown into another goes, unless the owner has attached something to it."""
         if others := self.strip(element, for_good=True):
-            said = {"Name": element.Name, "ObjectType": MERGED_TYPE, "Description": f"Now part of {into.id}"}
+            said = {"Name": element.Name, "ObjectType": object_type, "Description": why}
             self.new.rooted(
                 FEATURE if any(link.is_a() == ADHERES for link in others) else PROXY,
                 "",
@@ -106,9 +107,9 @@ class CrackWriter:
             FEATURE if is_feature else PROXY,
             crack.id,
             GlobalId=crack.ifc_guid,
-            Name=f"Crack {crack.id}",
+            Name=f"{kind_words(crack)} {crack.id}",
             Description=existing and existing.Description,
-            ObjectType="Crack",
+            ObjectType=kind_words(crack),
             ObjectPlacement=placement,
             Representation=shape,
             Tag=crack.id,
@@ -126,17 +127,22 @@ class CrackWriter:
         self.links.join(GROUPED, self.visit, self.group, element)
         describe_crack(self.new, element, crack, self.inspection)
         if self.with_records:
-            store_record(self.new, element, crack.ifc_guid, crack)
+            store_record(self.new, element, crack.ifc_guid, crack.but(pictures=[]))
 
     def write_all(self, held: Inspection | None) -> None:
         """`held` is what the model holds already."""
-        by_id = {crack.id: crack for crack in held.cracks} if held else {}
-        for crack in self.inspection.cracks:
+        by_id = {crack.id: crack for crack in held.marks} if held else {}
+        for crack in self.inspection.marks:
             if not is_current(by_id.get(crack.id), crack):
                 self.write(crack, self.new.existing(crack.ifc_guid))
             for merged in (by_id[name] for name in crack.merged_ids if name in by_id):
-                self.retire(self.new.model.by_guid(merged.ifc_guid), crack)
+                self.retire(self.new.model.by_guid(merged.ifc_guid), f"Now part of {crack.id}", MERGED_TYPE)
+        for name in (name for crack in self.inspection.rejected for name in (crack.id, *crack.merged_ids)):
+            if name in by_id:
+                self.retire(self.new.model.by_guid(by_id[name].ifc_guid), "Rejected by the inspector", REJECTED_TYPE)
         if self.with_records:
             bare = {name: list[object]() for name, value in self.inspection if isinstance(value, list)}
-            store_record(self.new, self.group, self.visit, self.inspection.model_copy(update=bare))
+            store_record(
+                self.new, self.group, self.visit, self.inspection.but(**bare).but(last_ids=self.inspection.last_ids)
+            )
         self.links.write()

@@ -13,6 +13,7 @@ from twin_plugin.model.held import CRACK_SET, RECORD_SET, packed
 from twin_plugin.model.step import quoted
 
 HISTORY_SET, ELEMENT_SET = "CrackTwin_History", "CrackTwin_Element"
+LONGEST_TEXT = 2500  # STEP allows 32,769 letters, and one may take twelve
 OUR_SETS = (CRACK_SET, HISTORY_SET, ELEMENT_SET, RECORD_SET)
 LENGTH, LABEL, TEXT, DATE, RATIO = "IfcLengthMeasure", "IfcLabel", "IfcText", "IfcDate", "IfcNormalisedRatioMeasure"
 
@@ -55,6 +56,12 @@ OF_CRACKS = {
     "Host": Property(TEXT, "The GlobalId of the element that most of it lies on"),
     "OtherHosts": Property(TEXT, "The GlobalIds of its further hosts"),
     "HostOffset": Property(LENGTH, "How far it stands in front of its host's modelled face"),
+    "Review": Property(LABEL, "What the inspector decided: accepted or repaired"),
+    "ReviewNotes": Property(TEXT, "What the inspector noted"),
+    "Drawn": Property("IfcBoolean", "True if the inspector drew it"),
+    "GaugeWidth": width("Its width by the inspector's gauge"),
+    "GaugeDate": Property(DATE, "The inspection that the gauge was read in"),
+    "SquareMetres": Property("IfcReal", "Within the outline of a spall or an exposed bar"),
 }
 OF_ELEMENTS = {
     **{name: OF_CRACKS[name] for name in ("InspectionDate", "MaxWidth", "Clause", "StraddlesLimit")},
@@ -103,6 +110,12 @@ def crack_values(crack: Crack, date: str) -> dict[str, object]:
         "Host": next(iter(crack.host_guids), None),
         "OtherHosts": " ".join(crack.host_guids[1:]) or None,
         "HostOffset": crack.host_offset_m,
+        "Review": crack.review.status,
+        "ReviewNotes": " | ".join(crack.review.notes)[-LONGEST_TEXT:] or None,
+        "Drawn": crack.review.drawn or None,
+        "GaugeWidth": crack.review.gauge_mm,
+        "GaugeDate": crack.review.gauge_date and crack.review.gauge_date.isoformat(),
+        "SquareMetres": crack.area_m2,
     }
 
 

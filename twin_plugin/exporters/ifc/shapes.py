@@ -35,9 +35,12 @@ def ribbon(branch: Branch, points: Array) -> Array:
     return np.stack([middle - across, middle + across], axis=1)
 
 
-def strip_triangles(count: int) -> Array:
-    """The triangles between `count` pairs of points."""
-    return (2 * np.arange(count - 1)[:, None, None] + np.array([(0, 2, 1), (1, 2, 3)])).reshape(-1, 3)
+def strip_triangles(ribbons: list[Array]) -> Array:
+    """The (m, 3) triangles on the points of all those ribbons, end to end."""
+    ends = np.cumsum([len(edges) for edges in ribbons])
+    return (2 * np.delete(np.arange(ends[-1]), ends - 1)[:, None, None] + np.array([(0, 2, 1), (1, 2, 3)])).reshape(
+        -1, 3
+    )
 
 
 def filled(form: str, rows: Array, between: str = "") -> str:
@@ -118,9 +121,7 @@ class Shapes:
         add, origin_m = self.new.add, origin_of(crack)
         lines = [np.array(branch.points_m) - origin_m for branch in crack.branches]
         ribbons = [*map(ribbon, crack.branches, lines)]
-        starts = np.cumsum([0] + [2 * len(edges) for edges in ribbons[:-1]])
-        triangles = [start + strip_triangles(len(edges)) for start, edges in zip(starts, ribbons, strict=True)]
-        faces = self.faces(np.vstack(ribbons).reshape(-1, 3), np.vstack(triangles))
+        faces = self.faces(np.vstack(ribbons).reshape(-1, 3), strip_triangles(ribbons))
         add("IfcStyledItem", faces, [self.style(band_of(crack))])
         curves = [*map(self.curve, lines)]
         kind, items = (

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from schemas.arrays import Array
+from schemas.assessment import Verdict
 from schemas.inspection import Inspection
 from twin_plugin.exporters.ifc.additions import Additions, Entity, Step
 from twin_plugin.exporters.ifc.blank import blank_project, put_on_map
@@ -27,6 +28,12 @@ def file_origin_m(inspection: Inspection) -> Array:
 def describe_elements(new: Additions, inspection: Inspection, hosts: Mapping[str, Entity | Step]) -> None:
     """What an earlier inspection said of an element stays, unless this one saw the element or a crack on it."""
     touched = {guid for crack in inspection.cracks if crack.change != "not_seen" for guid in crack.host_guids}
+    touched |= {
+        guid
+        for crack in inspection.cracks + inspection.rejected
+        if crack.review != Verdict()
+        for guid in crack.host_guids
+    }
     for summary in (summary for summary in inspection.elements if summary.guid in hosts):
         host = hosts[summary.guid or ""]
         is_seen = summary.guid in touched or bool(summary.coverage and summary.coverage.share_inspected)
@@ -43,7 +50,7 @@ def owners_file_with_cracks(
 ) -> bytes:
     """`held` is what the model holds already."""
     new = Additions(source, inspection.structure_id)
-    guids = {guid for crack in inspection.cracks for guid in crack.host_guids}
+    guids = {guid for crack in inspection.marks for guid in crack.host_guids}
     guids |= {summary.guid for summary in inspection.elements if summary.guid}
     hosts = {guid: new.model.by_guid(guid) for guid in guids}
     CrackWriter(new, Shapes(new, np.zeros(3)), inspection, hosts, proxies).write_all(held)

@@ -1,0 +1,44 @@
+"""Round every command: progress, the exit status, and the closing summary."""
+
+import atexit
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import typer
+
+import twin_plugin
+from schemas.runner import Progress
+from schemas.workspace import Workspace
+from twin_plugin.cli.progress import progress_display
+
+Result = TypeVar("Result")
+UNUSABLE_INPUT, CHOICE_NEEDED, INTERRUPTED = 2, 3, 130
+COLLECT_EVERY = 500_000  # objects
+
+
+def printable(text: str) -> str:
+    """Names from users' files must not steer the terminal, nor fail in its encoding."""
+    text = text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
+    return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
+
+
+def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
+    # Threads that spin while they wait for each other make a run fifty times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # Loading the libraries makes a million objects that stay, and searching them for cycles takes a fifth of the start.
+    gc.set_threshold(COLLECT_EVERY)
+    atexit.register(gc.freeze)
+    try:
+        with progress_display() as progress:
+            result = job(progress)
+    except twin_plugin.InputError as error:
+        print(printable(str(error)), file=sys.stderr)
+        raise typer.Exit(CHOICE_NEEDED if isinstance(error, twin_plugin.ChoiceNeeded) else UNUSABLE_INPUT) from None
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    typer.echo(printable("\n".join(summary(result, Workspace(out)))))
