@@ -14,9 +14,12 @@ from PIL import Image
 
 import twin_plugin
 from detection.labelled.finding import find_samples
+from schemas.workspace import Workspace
 from tests.helpers import cracktwin, findings, keeps_every_line
 from tests.reviewing import Inspector, call, copy_of, glb_json, ids_everywhere, pdf_text, rows_of
 from tests.round_trips import ids_verdicts
+from twin_plugin.review.applying import Reviser
+from twin_plugin.review.storing import read_review
 
 HOSTILE = "=1+1 <script>alert(\"x\")</script> 'q' %%c 桥墩 Ж"
 BARE_LINE_M = [(-0.45, -0.35, 0.75), (-0.42, -0.35, 1.0)]
@@ -144,6 +147,20 @@ def test_decisions_that_rest_on_each_other_mislead_nobody(demo, tmp_path):
         found[0].max_width_mm,
         "C-0006 was 0.2",
     )
+
+
+def test_a_rejected_neighbour_no_longer_sets_a_cracks_spacing_and_grade(demo, tmp_path):
+    run(demo, folder := copy_of(demo, tmp_path / "out"), standard="aashto:1130")
+    with twin_plugin.view(folder) as address:
+        inspector = Inspector(address, folder)
+        lines = [inspector.draw("crack", [(x, -0.35, 0.55), (x, -0.35, 1.1)])["guid"] for x in (-0.56, -0.5)]
+        inspector.judge("reject", "C-0001", "C-0002", "C-0005")
+        inspector.judge("gauge", lines[0], gauge_mm=0.1)
+        beside = Reviser(inspector.basis).record(read_review(Workspace(folder))).cracks[-2]
+        inspector.judge("reject", lines[1])
+    alone = twin_plugin.load(folder).cracks[-1]
+    assert (0.02 < beside.spacing_m < 0.15, beside.grade.level) == (True, 2)
+    assert (alone.id, alone.spacing_m, alone.grade.level) == (beside.id, None, 0)
 
 
 def test_a_strangers_folder_cannot_make_export_write_outside_it(demo, tmp_path):

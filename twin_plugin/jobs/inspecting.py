@@ -79,6 +79,7 @@ def deliver(
     basis, workspace = gathering.basis, gathering.basis.workspace
     review = read_review(workspace)
     record = Reviser(basis).record(review)
+    workspace.unfinished.touch()
     gathering.write(record, flight, found, runner)
     with runner.step("Writing the 3D files"):
         found.publish(workspace)

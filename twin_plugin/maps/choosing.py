@@ -90,7 +90,7 @@ class Cartographer:
         step = float(np.median(np.linalg.norm(np.diff(cloud.points[cloud.edges], axis=1), axis=2)))
         depth, is_left = DEPTH_FLATS * flat_within, np.ones(len(labels), bool)
         pieces = [labels == label for label, _ in Counter(labels[labels >= 0].tolist()).most_common()]
-        columns = [(piece, own) for piece in bends_of(cloud, labels) if (own := whole_column(cloud, piece, depth))]
+        columns = [(piece, fit) for piece in bends_of(cloud, labels) if (fit := whole_column(cloud, piece, depth))]
         for piece, column in (*columns, *((piece, None) for piece in pieces)):
             if is_left[piece].mean() < 0.5:
                 continue

@@ -1,24 +1,20 @@
 """The record: the findings with every decision applied, in the order in which they were made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from schemas.arrays import Array
 from schemas.assessment import Verdict
 from schemas.inspection import Crack, Inspection
 from schemas.notes import listed
 from schemas.review import Decision, Drawing, Review
 from twin_plugin.basis import Basis
-from twin_plugin.change.earlier import measured_of
-from twin_plugin.cracks.patterns import SPACING_REACH_M, spacings_m
 from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.grading.summaries import tallied
-from twin_plugin.recording import NAMESPACE, last_ids, next_id, to_scale
+from twin_plugin.recording import NAMESPACE, last_ids, next_id
 from twin_plugin.review.drawing import drawn_mark
 from twin_plugin.review.edits import by_gauge, merged, regraded, said, with_history
+from twin_plugin.review.spacing import Neighbours
 from twin_plugin.review.storing import review_key
 from twin_plugin.review.subjects import Finder
 
@@ -59,8 +55,7 @@ class Reviser:
     basis: Basis
     drawn: dict[str, Crack | None] = field(default_factory=dict)
     meant: dict[str, list[list[str]]] = field(default_factory=dict)
-    boxes: dict[str, Array] = field(default_factory=dict)
-    spacings: dict[tuple[tuple[str, int], ...], list[float | None]] = field(default_factory=dict)
+    neighbours: Neighbours = field(default_factory=Neighbours)
 
     @cached_property
     def finder(self) -> Finder:
@@ -109,39 +104,10 @@ class Reviser:
             ledger.put(*(said(crack, status=STATUSES[decision.action], carried_from=None) for crack in cracks))
         return True
 
-    def box_of(self, crack: Crack) -> Array:
-        if (key := f"{crack.ifc_guid} {len(crack.branches)}") not in self.boxes:
-            points_m = np.vstack([branch.points_m for branch in crack.branches])
-            self.boxes[key] = np.array([points_m.min(axis=0), points_m.max(axis=0)])
-        return self.boxes[key]
-
-    def respaced(self, marks: dict[str, Crack]) -> Iterator[Crack]:
-        """The neighbours of what was rejected, repaired, merged or drawn, with their spacing as it now is."""
-        found, cracks = self.basis.found, [crack for crack in marks.values() if crack.kind == "crack"]
-        before = {(crack.ifc_guid, len(crack.branches)) for crack in found.cracks if crack.was_there}
-        changed = [self.box_of(c) for c in cracks if c.stands != ((c.ifc_guid, len(c.branches)) in before)]
-        if not changed or found.frame.kind == "unscaled" or not (standing := [c for c in cracks if c.stands]):
-            return
-        low, high = np.array([self.box_of(crack) for crack in standing]).swapaxes(0, 1)
-
-        def near(boxes: Sequence[Array]) -> Array:
-            own = [((low < box[1] + SPACING_REACH_M) & (high > box[0] - SPACING_REACH_M)).all(axis=1) for box in boxes]
-            return np.flatnonzero(np.any(own, axis=0)) if own else np.zeros(0, int)
-
-        for box in changed:
-            touched = near([box])
-            around = near([self.box_of(standing[index]) for index in touched])
-            if (key := tuple((standing[i].ifc_guid, len(standing[i].branches)) for i in around)) not in self.spacings:
-                self.spacings[key] = spacings_m([measured_of(standing[index], found) for index in around])
-            spacing_of = dict(zip(around.tolist(), self.spacings[key], strict=True))
-            for crack, spacing_m in ((standing[index], spacing_of[index]) for index in touched):
-                if crack.direction != "map" and crack.spacing_m != to_scale(spacing_m, found.frame):
-                    yield crack.but(spacing_m=to_scale(spacing_m, found.frame))
-
     def record(self, review: Review) -> Inspection:
         found, ledger = self.basis.found, Ledger(dict(self.finder.by_guid))
         lost = [decision for decision in review.decisions if not self.apply(ledger, decision)]
-        ledger.put(*self.respaced(ledger.marks))
+        ledger.put(*self.neighbours.respaced([*ledger.marks.values()], found))
         marks = [
             mark
             if mark is self.finder.by_guid.get(guid) and mark.review == Verdict()
