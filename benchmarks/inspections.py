@@ -40,7 +40,7 @@ BEFORE_CRACKS = (
     "Measuring depth",
     "Checking",
 )
-OTHER_STEPS = (*BEFORE_CRACKS, "Fusing", "Fitting", "Drawing", "Writing")
+OTHER_STEPS = (*BEFORE_CRACKS, "Fusing", "Fitting", "Laying", "Drawing", "Writing")
 GROWN = ("longer", "wider", "longer_and_wider")
 
 

@@ -1,12 +1,15 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import twin_plugin
 from schemas.runner import Runner
 
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # two test processes share the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -37,6 +40,11 @@ def runner():
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """The output folder of one demo run, with its flight in `flight/`. Tests only read it."""
-    out = tmp_path_factory.mktemp("demo")
-    twin_plugin.demo(out)
+    if given := os.environ.get("CRACKTWIN_TEST_DEMO"):  # one that the same code has just made
+        return Path(given)
+    base = tmp_path_factory.getbasetemp()
+    out = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    with FileLock(out.with_suffix(".lock")):
+        if not (out / "inspection.json").exists():
+            twin_plugin.demo(out)
     return out
