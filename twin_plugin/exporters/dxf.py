@@ -12,6 +12,7 @@ from ezdxf.lldxf.const import MTEXT_MIDDLE_CENTER
 
 from schemas.arrays import Array
 from schemas.inspection import Crack
+from twin_plugin.exporters.wording import printable_line
 from twin_plugin.maps.drawings import Drawing
 from twin_plugin.report.content import Report
 
@@ -22,7 +23,7 @@ TITLE_LETTERS, GAP_LETTERS, CAPITAL_SHARE, FADE_PERCENT = 1.2, 6, 0.72, 45
 
 def as_text(words: str) -> str:
     """CAD programs act on %%, %<, ^ and \\U+ in a text."""
-    plain = " ".join("".join(letter if letter.isprintable() else " " for letter in words).split())
+    plain = printable_line(words)
     return re.sub("%(?=[%<])|(?<=%)%", "%%%", plain).replace("^", "^ ").replace("\\", "\\U+005C")
 
 

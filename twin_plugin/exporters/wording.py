@@ -25,6 +25,10 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
+def printable_line(text: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
 def kind_words(mark: Crack) -> str:
     return words(mark.kind).capitalize()
 

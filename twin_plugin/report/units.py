@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from schemas.inspection import Crack
 from schemas.review import Units
+from twin_plugin.grading.standards import FOOT_M
 
-INCH_MM, FOOT_M = 25.4, 0.3048
+INCH_MM = 25.4
 NONE = "\N{EN DASH}"
 
 

@@ -14,6 +14,8 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Paragraph
 
+from twin_plugin.exporters.wording import printable_line
+
 REGULAR, BOLD = "Helvetica", "Helvetica-Bold"
 INK, MUTED, RULE, TINT, ACCENT = map(HexColor, ("#1b2430", "#5b6675", "#d5dae1", "#f2f4f7", "#14507d"))
 # Each is taken for the letters that its encoding has. PDF readers bring these fonts themselves.
@@ -58,8 +60,7 @@ def font_for(letter: str) -> str | None:
 
 
 def paragraph(words: str, look: ParagraphStyle) -> Paragraph:
-    plain = " ".join("".join(letter if letter.isprintable() else " " for letter in words).split())
-    runs = ((font, escape("".join(letters))) for font, letters in groupby(plain, font_for))
+    runs = ((font, escape("".join(letters))) for font, letters in groupby(printable_line(words), font_for))
     return Paragraph("".join(f'<font name="{font}">{run}</font>' if font else run for font, run in runs), look)
 
 
