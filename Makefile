@@ -9,12 +9,12 @@ BUNDLE := twin_plugin/viewer/bundle/main.js
 NPM := PATH="$(abspath $(BIN)):$$PATH" npm
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint install system browser schema
+.PHONY: demo test lint install system browser solver schema
 
 demo: install
 	$(BIN)/cracktwin demo
 
-test: install tests/web_ifc/node_modules browser
+test: install tests/web_ifc/node_modules browser solver
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
@@ -35,7 +35,7 @@ $(BUNDLE): $(shell find $(PAGE)/src -type f) | $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt $(PAGE)/package-lock.json | system
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev,fe]'
 	touch $@
 
 # A second IFC reader, for the tests.
@@ -43,9 +43,15 @@ tests/web_ifc/node_modules: tests/web_ifc/package-lock.json | install
 	$(NPM) ci --prefix tests/web_ifc --no-audit --no-fund
 	touch $@
 
+# A program, and the Debian package that has it.
+provide = command -v $(1) >/dev/null || ! command -v apt-get >/dev/null || \
+	{ $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(2); }
+
 browser:
-	@command -v chromium >/dev/null || ! command -v apt-get >/dev/null || \
-	{ $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium; }
+	@$(call provide,chromium,chromium)
+
+solver:
+	@$(call provide,ccx,calculix-ccx)
 
 system:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CrackTwin needs Python 3.11 or later: make PYTHON=python3.12")'

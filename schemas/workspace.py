@@ -96,6 +96,11 @@ class Workspace:
         return self.root / "maps"
 
     @property
+    def analyses(self) -> Path:
+        """A folder for each finite-element model. An inspection leaves them alone."""
+        return self.root / "fe"
+
+    @property
     def basis(self) -> Path:
         """What the deliverables are made from, beside the decisions."""
         return self.root / "basis"

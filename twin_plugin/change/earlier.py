@@ -11,7 +11,7 @@ from schemas.inspection import Branch, Crack, Inspection, read_inspection
 from schemas.workspace import Workspace
 from twin_plugin.change.revisit import Revisit, read_revisit
 from twin_plugin.cracks.lines import Line, Measured
-from twin_plugin.review.storing import read_review, review_key
+from twin_plugin.review.storing import check_exported
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,7 @@ def read_earlier(path: Path, out: Workspace) -> Earlier:
             f"{path} is both --previous and --out, and the earlier inspection would be lost. Choose a new --out."
         )
     inspection = read_inspection(path if path.is_file() else folder.record)
-    if folder.basis.is_dir() and review_key(read_review(folder)) != inspection.review_key:
-        raise InputError(
-            f"{folder.decisions} holds other decisions than the record beside it. "
-            f"Run 'cracktwin export' on {folder.root} first."
-        )
+    check_exported(folder, inspection)
     return Earlier.of(
         folder.root, inspection, read_revisit(folder.revisit, inspection) if folder.revisit.exists() else None
     )

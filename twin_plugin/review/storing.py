@@ -6,6 +6,7 @@ from collections.abc import Callable
 from filelock import FileLock
 
 from schemas.errors import InputError
+from schemas.inspection import Inspection
 from schemas.record import read_record
 from schemas.review import Review
 from schemas.workspace import Workspace, key_of
@@ -19,6 +20,15 @@ def read_review(workspace: Workspace) -> Review:
 
 def review_key(review: Review) -> str | None:
     return key_of([decision.id for decision in review.decisions]) if review.decisions else None
+
+
+def check_exported(workspace: Workspace, inspection: Inspection) -> None:
+    """Refuse a record that lags behind its review."""
+    if workspace.basis.is_dir() and review_key(read_review(workspace)) != inspection.review_key:
+        raise InputError(
+            f"{workspace.decisions} holds other decisions than the record beside it. "
+            f"Run 'cracktwin export' on {workspace.root} first."
+        )
 
 
 def keep(workspace: Workspace, name: str, content: bytes) -> None:

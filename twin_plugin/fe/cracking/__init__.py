@@ -1,0 +1,1 @@
+"""From the lines on the surface to weakened elements."""

@@ -1,0 +1,1 @@
+"""What is written: decks, files for other programs, and the report."""

@@ -1,0 +1,1 @@
+"""The solid as quadratic tetrahedra."""

@@ -1,0 +1,1 @@
+"""The member: its solid, its concrete and its bars, from the IFC model."""

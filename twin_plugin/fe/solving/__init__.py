@@ -1,0 +1,1 @@
+"""Supports and loads, and what CalculiX makes of them."""

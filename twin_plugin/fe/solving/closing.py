@@ -1,0 +1,73 @@
+"""A crack that is pressed shut carries load. So solve, close what is pressed, open what is pulled, and solve again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from schemas.arrays import Array, dot
+from schemas.notes import listed
+from twin_plugin.fe.cracking.band import Band
+from twin_plugin.fe.mesh.tetrahedra import Tetrahedra, gradients_of
+from twin_plugin.fe.solid.concrete import POISSON
+from twin_plugin.fe.solving.calculix import Solver
+from twin_plugin.fe.solving.loading import Loading
+
+GRIP = 0.1  # rough lips hold if the pressure is this share of the shear
+SETTLED, MOST_ROUNDS = 0.01, 10
+FREE_ROUNDS = 5  # after these, a crack may only open, so that the rounds cannot go in a circle
+HINGE_SHARE = 0.2  # a loose piece that touches on less of its crack tips over
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Of a cracked member under its load."""
+
+    is_open: Array  # for each row of the band
+    movements: Array | None  # (n, 3). None for a mechanism
+    mechanism: str | None = None
+    is_settled: bool = True
+
+
+def work_of(loading: Loading, movements: Array) -> float:
+    return float(dot(loading.forces + loading.weights, movements).sum())
+
+
+def is_pulled(mesh: Tetrahedra, band: Band, movements: Array) -> Array:
+    """For each row, by the stress that its strain would give in sound concrete."""
+    slopes = gradients_of(mesh.corners[band.cells], movements[mesh.cells[band.cells, :4]])
+    tractions = np.einsum("cij,cj->ci", slopes + slopes.swapaxes(1, 2), band.normals) / 2
+    tractions += POISSON / (1 - 2 * POISSON) * np.einsum("cii->c", slopes)[:, None] * band.normals
+    return dot(tractions, band.normals) > -GRIP * np.linalg.norm(np.cross(tractions, band.normals), axis=1)
+
+
+def rims_of(mesh: Tetrahedra, band: Band, loading: Loading) -> list[tuple[Array, Array]]:
+    """Each piece that only contact could hold: its cells, and the rows of the band that touch it."""
+    pieces = loading.loose(mesh, band.spread(band.is_free, len(mesh.cells))) if band.is_free.any() else []
+    touching = (np.isin(mesh.cells[band.cells], mesh.cells[piece]).any(axis=1) & band.is_free for piece in pieces)
+    return list(zip(pieces, map(np.flatnonzero, touching), strict=True))
+
+
+def severing_words(mesh: Tetrahedra, band: Band, piece: Array, rim: Array) -> str:
+    share = mesh.volumes[piece].sum() / mesh.volumes.sum()
+    return (
+        f"{100 * share:.2g} % of the member is cut loose by {listed(np.unique(band.cracks[rim]).tolist())}, "
+        "with no steel across"
+    )
+
+
+def settle(solver: Solver, band: Band, sound: Array) -> State:
+    """`sound` are the (n, 3) movements of the member without cracks."""
+    mesh, loading, movements, work = solver.deck.model.mesh, solver.loading, sound, np.nan
+    rims, is_open = rims_of(mesh, band, loading), np.zeros(len(band.cells), bool)
+    for turn in range(MOST_ROUNDS):
+        wanted = is_pulled(mesh, band, movements) | (is_open & (turn >= FREE_ROUNDS))
+        for piece, rim in rims:
+            if band.areas_m2[rim] @ ~wanted[rim] <= HINGE_SHARE * band.areas_m2[rim].sum():
+                words = f"{severing_words(mesh, band, piece, rim)}, and the load does not press it into place"
+                return State(wanted, None, words)
+        if (wanted == is_open).all():
+            return State(is_open, movements)
+        is_open, movements, earlier = wanted, solver.movements(band.only(wanted)), work
+        if abs((work := work_of(loading, movements)) - earlier) < SETTLED * work:
+            return State(is_open, movements)
+    return State(is_open, movements, is_settled=False)
