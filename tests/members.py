@@ -119,14 +119,14 @@ def cantilever_theory(length, breadth, depth):
 
 
 def edge_crack_rotation(share, breadth, depth):
-    """For a unit moment, in plane strain, from Tada's stress intensity of an edge crack in pure bending."""
+    """For a unit moment, in plane stress, from Tada's stress intensity of an edge crack in pure bending."""
 
     def factor(a):
         angle = np.pi * a / 2
         return np.sqrt(np.tan(angle) / angle) * (0.923 + 0.199 * (1 - np.sin(angle)) ** 4) / np.cos(angle)
 
     integral = quad(lambda a: a * factor(a) ** 2, 0, share)[0]
-    return 72 * np.pi * (1 - POISSON**2) / (MODULUS * breadth * depth**2) * integral
+    return 72 * np.pi / (MODULUS * breadth * depth**2) * integral
 
 
 def cracked_section_share(breadth, depth, steel_m2, inset):

@@ -12,7 +12,7 @@ from schemas.runner import Progress, silent
 from schemas.workspace import Workspace
 from twin_plugin.api import PathLike, names_of, optional, system_libraries
 
-EXTRA = ("netgen", "meshio")
+EXTRA = ("netgen", "meshio", "manifold3d")
 
 
 def analyse(

@@ -170,7 +170,7 @@ class Analyst:
                     f"No crack lies on {member.name}, so {path} has nothing to get. Name a cracked element."
                 )
             cuts, parts = [*cuts_of(sheets, blocks)], np.zeros(len(mesh.numbers), int)
-            for block in blocks if len(member.parts) > 1 else ():
+            for block in blocks:
                 parts[block.first : block.first + len(block.corners)] = member.parts_at(block.middles)
             bands = dict(
                 zip(study.depths_m, bands_of(cuts, [*study.depths_m.values()], self.steel, parts), strict=True)

@@ -68,6 +68,8 @@ def sizes_for(member: Member, sheets: Sequence[Sheet], depths_m: Sequence[float]
     for sheet in sheets:
         sized = [(front_of(member, sheet, depth_m, front_m / 2), front_m) for depth_m in depths_m]
         sized.append((surface_of(member, sheet, deepest_m, sheet_m / 2), sheet_m))
+        if min(depths_m) < 2 * front_m:  # the mesher would leave the face coarse, just above the front
+            sized += [(outcrop.stroke.points, front_m) for outcrop in sheet.outcrops]
         local += [np.pad(points, ((0, 0), (0, 1)), constant_values=size_m) for points, size_m in sized]
     return Sizes(largest_m / refine, np.vstack(local), int(expected)), front_m
 

@@ -19,6 +19,11 @@ ASKEW = np.array([0.48, 0.6, 0.64])  # a direction that grazes no face
 SLENDER = 2.0  # a side this many times another makes a plate of a block, or a beam of a plate
 
 
+def is_inside(caster: Raycaster, points: Array) -> Array:
+    hits = caster.cast(points, ASKEW)
+    return np.isfinite(hits.distance) & (hits.normals @ ASKEW > 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Part:
     guid: str
@@ -90,15 +95,14 @@ class Member:
 
     def within(self, points: Array) -> Array:
         """Those of (n, 3) points that are in the solid."""
-        hits = self.caster.cast(points, ASKEW)
-        return points[np.isfinite(hits.distance) & (hits.normals @ ASKEW > 0)]
+        return points[is_inside(self.caster, points)]
 
     def parts_at(self, points: Array) -> Array:
         """(n,) indices of the parts that (n, 3) points are in, or else nearest to."""
-        hits, counts = self.caster.cast(points, ASKEW), [len(part.body.triangles) for part in self.parts]
-        is_inside = np.isfinite(hits.distance) & (hits.normals @ ASKEW > 0)
-        found = np.where(is_inside, hits.triangles, self.caster.nearest(points).triangles)
-        return np.repeat(np.arange(len(counts)), counts)[found]
+        if len(self.parts) == 1:
+            return np.zeros(len(points), int)
+        casters = [Raycaster(part.body.vertices + self.body_shift_m, part.body.triangles) for part in self.parts]
+        return np.argmin([own.nearest(points).distance * ~is_inside(own, points) for own in casters], axis=0)
 
     def depths_behind(self, points: Array, directions: Array) -> Array:
         """(n,) distances to the open air from points in the solid or on it, across the joints between its parts."""
