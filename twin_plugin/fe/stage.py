@@ -184,7 +184,8 @@ class Analyst:
                 f"No crack passes through {path}. It spans {spans[0]} m, and {member.name} spans {spans[1]} m. "
                 "Put it in the inspection's coordinates, and give --mesh-unit mm if it is in millimetres."
             )
-        front_m = float(np.median(np.concatenate([2 * np.sqrt(cut.areas_m2) for cut in cuts])))
+        sides_m = [np.ptp(blocks[0].points[cut.nodes] @ cut.sheet.axes[1:].T, axis=1).max(axis=1) for cut in cuts]
+        front_m = float(np.median(np.concatenate(sides_m)))
         analysis, files = (
             self.outline(bands, sheets, front_m, (len(mesh.points), len(mesh.numbers))),
             dict[str, Content](),

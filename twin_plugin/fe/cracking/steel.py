@@ -17,6 +17,7 @@ USUAL_BAR_M = 0.016
 BAR_REACH_M = 0.05  # a bar's force goes into the concrete this far round it
 PARALLEL_COSINE = np.cos(np.radians(40))
 LEAST_FREE_SHARE = 0.25
+MEAN_STRAIN = 0.85  # of a bar's strain in the crack, thanks to bond. EN 1992-1-1, equation 7.9, gives 0.6 to 1
 
 
 def layer_directions(member: Member) -> list[int]:
@@ -79,7 +80,7 @@ class Steel:
         spacing_m = 3.4 * self.cover_m + 0.34 * USUAL_BAR_M / np.maximum(ratios, 1e-9)
         length_m = np.minimum(gaps_m, spacing_m[:, None]).mean(axis=1)
         free_share = np.maximum(1 - ratios * MODULUS / concrete_modulus, LEAST_FREE_SHARE)
-        return ratios * MODULUS / (free_share * length_m)
+        return ratios * MODULUS / (MEAN_STRAIN * free_share * length_m)
 
 
 def gaps_round(cut: Cut, sheets: Sequence[Sheet], depth_m: float) -> Array:

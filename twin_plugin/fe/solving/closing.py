@@ -13,7 +13,8 @@ from twin_plugin.fe.solving.calculix import Solver
 from twin_plugin.fe.solving.loading import Loading
 
 GRIP = 0.1  # rough lips hold if the pressure is this share of the shear
-SETTLED, MOST_ROUNDS = 0.01, 10
+SETTLED, SLIGHT = 0.02, 0.05  # of the work that the cracks add, and of the sound work where they add little
+MOST_ROUNDS = 12
 FREE_ROUNDS = 5  # after these, a crack may only open, so that the rounds cannot go in a circle
 HINGE_SHARE = 0.2  # a loose piece that touches on less of its crack tips over
 
@@ -33,10 +34,10 @@ def work_of(loading: Loading, movements: Array) -> float:
 
 
 def is_pulled(mesh: Tetrahedra, band: Band, movements: Array) -> Array:
-    """For each row, by the stress that its strain would give in sound concrete."""
+    """For each row, by the force that its strain would pass from lip to lip in sound concrete."""
     slopes = gradients_of(mesh.corners[band.cells], movements[mesh.cells[band.cells, :4]])
-    tractions = np.einsum("cij,cj->ci", slopes + slopes.swapaxes(1, 2), band.normals) / 2
-    tractions += POISSON / (1 - 2 * POISSON) * np.einsum("cii->c", slopes)[:, None] * band.normals
+    tractions = np.einsum("cij,cj->ci", slopes + slopes.swapaxes(1, 2), band.axes) / 2
+    tractions += POISSON / (1 - 2 * POISSON) * np.einsum("cii->c", slopes)[:, None] * band.axes
     return dot(tractions, band.normals) > -GRIP * np.linalg.norm(np.cross(tractions, band.normals), axis=1)
 
 
@@ -57,17 +58,23 @@ def severing_words(mesh: Tetrahedra, band: Band, piece: Array, rim: Array) -> st
 
 def settle(solver: Solver, band: Band, sound: Array) -> State:
     """`sound` are the (n, 3) movements of the member without cracks."""
-    mesh, loading, movements, work = solver.deck.model.mesh, solver.loading, sound, np.nan
+    mesh, loading = solver.deck.model.mesh, solver.loading
     rims, is_open = rims_of(mesh, band, loading), np.zeros(len(band.cells), bool)
+    # A shut crack opens by only a row of elements a round. So all start open, but for those that keep a piece in place.
+    wanted, is_pulled_when_sound = ~is_open, is_pulled(mesh, band, sound)
+    for _, rim in rims:
+        wanted[rim] = is_pulled_when_sound[rim]
+    movements, added = sound, np.nan
     for turn in range(MOST_ROUNDS):
-        wanted = is_pulled(mesh, band, movements) | (is_open & (turn >= FREE_ROUNDS))
         for piece, rim in rims:
             if band.areas_m2[rim] @ ~wanted[rim] <= HINGE_SHARE * band.areas_m2[rim].sum():
                 words = f"{severing_words(mesh, band, piece, rim)}, and the load does not press it into place"
                 return State(wanted, None, words)
         if (wanted == is_open).all():
             return State(is_open, movements)
-        is_open, movements, earlier = wanted, solver.movements(band.only(wanted)), work
-        if abs((work := work_of(loading, movements)) - earlier) < SETTLED * work:
+        is_open, movements, earlier = wanted, solver.movements(band.only(wanted)), added
+        added = work_of(loading, movements - sound)
+        if abs(added - earlier) < SETTLED * max(added, SLIGHT * work_of(loading, sound)):
             return State(is_open, movements)
+        wanted = is_pulled(mesh, band, movements) | (is_open & (turn >= FREE_ROUNDS))
     return State(is_open, movements, is_settled=False)
