@@ -45,7 +45,8 @@ def theory() -> None:
             members.cantilever_theory(*sides),
         )
         print(
-            f"{sides}: deflection {sound.deflection_mm / deflection_mm - 1:+.1%}, frequency {sound.frequencies_hz[0] / hertz - 1:+.1%}"
+            f"{sides}: deflection {sound.deflection_mm / deflection_mm - 1:+.1%}, "
+            f"frequency {sound.frequencies_hz[0] / hertz - 1:+.1%}"
         )
 
 
@@ -69,7 +70,8 @@ def edge() -> None:
                 analysis = twin_plugin.analyse(OUT / "specimen", element="Member", depth=mm, mesh=mesh)
                 added = tip_compliance(mesh, Path(analysis.folder) / f"weakened-{mm:g}mm.inp") - tip_compliance(mesh)
                 print(
-                    f"{share} bricks {name}, {layers} layers: {added / handbook - 1:+.1%}, stated {analysis.cracked[0].mesh_error:.0%}"
+                    f"{share} bricks {name}, {layers} layers: {added / handbook - 1:+.1%}, "
+                    f"stated {analysis.cracked[0].mesh_error:.0%}"
                 )
 
 
@@ -93,7 +95,8 @@ def reinforced() -> None:
             members.cracked_section_share(breadth, depth, steel_m2, 0.048),
         )
         print(
-            f"{ratio:.1%} {'in bars' if as_bars else 'as a ratio'}, {width_mm} mm: {share} of sound, cracked section {section:.3f}, {share / section - 1:+.0%}"
+            f"{ratio:.1%} {'in bars' if as_bars else 'as a ratio'}, {width_mm} mm: {share} of sound, "
+            f"cracked section {section:.3f}, {share / section - 1:+.0%}"
         )
     column = member((0.4, 0.4, 3.0), "IfcColumn")
     for low, high in ((0.5, 0.5), (1.0, 1.4), (1.9, 2.7)):

@@ -49,9 +49,8 @@ class Band:
         return whole
 
 
-NO_BAND = Band(
-    np.empty(0, int), np.empty(0, str), np.empty(0), *np.empty((2, 0, 3)), *np.empty((5, 0)), np.empty(0, bool)
-)
+NONE, NO_VECTORS = np.empty(0), np.empty((0, 3))
+NO_BAND = Band(NONE.astype(int), NONE.astype(str), NONE, NO_VECTORS, NO_VECTORS, NONE, NONE, NONE, NONE, NONE, NONE > 0)
 
 
 def band_of_cut(cut: Cut, ratios: Array, gaps_m: Array, steel: Steel, parts: Array) -> Band:

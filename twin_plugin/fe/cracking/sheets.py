@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import shapely
-from scipy.ndimage import maximum_filter1d
 
 from schemas.arrays import Array, dot, unit
 from twin_plugin.fe.cracking.grouping import plane_normal
@@ -16,7 +15,7 @@ from twin_plugin.fe.solid.member import Member
 OVERHANG_M = 0.04  # an outline reaches this far into the air, so that no sliver of concrete is left at a face
 PAST_END = 10.0  # a stroke says little about the surface beside its ends
 LEAST_REACH_M = 0.05
-SEAM_M = 1e-6
+SEAM_M, OFF_EDGE_M = 1e-6, 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,15 +112,17 @@ def reach_of(stroke: Stroke, inwards: Array, strokes: Sequence[Stroke], thinnest
     return np.maximum(furthest - dot(stroke.points, inwards), LEAST_REACH_M)
 
 
+def off_edges(stroke: Stroke) -> Array:
+    """Its points, a little nearer to its middle. A ray from an edge would run along a face."""
+    return stroke.points + np.outer(np.linspace(OFF_EDGE_M, -OFF_EDGE_M, len(stroke.points)), stroke.chord)
+
+
 def sheet_of(member: Member, strokes: Sequence[Stroke]) -> Sheet:
     normal, origin = plane_normal(strokes), np.vstack([stroke.points for stroke in strokes]).mean(axis=0)
     first = unit(np.cross(normal, strokes[0].normal))
     axes = np.array([first, np.cross(normal, first), normal])
     inwards = [unit(np.outer(stroke.normals @ normal, normal) - stroke.normals) for stroke in strokes]
-    # A ray from an edge runs along a face, and may miss the solid.
-    through = [
-        maximum_filter1d(member.depths_behind(s.points, own), 3) for s, own in zip(strokes, inwards, strict=True)
-    ]
+    through = [member.depths_behind(off_edges(stroke), own) for stroke, own in zip(strokes, inwards, strict=True)]
     ranks = [(round(float(np.median(own)), 2), -s.length_m) for s, own in zip(strokes, through, strict=True)]
     thinnest, outcrops = strokes[ranks.index(min(ranks))], []
     for stroke, own, through_m in zip(strokes, inwards, through, strict=True):

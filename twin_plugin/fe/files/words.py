@@ -8,7 +8,10 @@ from twin_plugin.fe.cracking.steel import Steel, layer_directions
 from twin_plugin.fe.solid.concrete import MPA
 from twin_plugin.fe.solid.member import ACROSS, UP
 
-LAYERS = {(UP,): "near the top and again near the bottom", (ACROSS,): "near each of the two faces"}
+LAYERS: dict[tuple[int, ...], str] = {
+    (UP,): "near the top and again near the bottom",
+    (ACROSS,): "near each of the two faces",
+}
 NO_VERDICT = (
     "These figures compare stiffness under one load. They say nothing of strength, and are no verdict on safety."
 )

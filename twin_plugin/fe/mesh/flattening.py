@@ -9,7 +9,7 @@ from schemas.arrays import Array, dot, unit
 from twin_plugin.fe.cracking.cutting import Cut
 from twin_plugin.fe.mesh.tetrahedra import EDGES, Tetrahedra, volumes_of
 
-DRAWN_IN = 0.8  # of a node's distance
+DRAWN_IN = 0.92  # of a node's distance
 LEAST_VOLUME = 0.4 * (1 - DRAWN_IN)  # of an element's earlier one
 BACKING_OFF, GIVING_UP = 0.75, 0.1
 FREE_SPREAD = 0.05  # a node may slide along directions in which the normals of its faces spread less
@@ -45,7 +45,7 @@ def wanted_moves(mesh: Tetrahedra, cuts: Sequence[Cut], depth_m: float) -> Array
 
 def flattened(mesh: Tetrahedra, cuts: Sequence[Cut], depth_m: float) -> Tetrahedra:
     moves, shares = wanted_moves(mesh, cuts, depth_m), np.ones(len(mesh.points))
-    is_moved = moves.any(axis=1)[mesh.cells[:, :4]].any(axis=1)
+    is_moved = moves[mesh.cells[:, :4]].any(axis=(1, 2))
     corners, least = mesh.cells[is_moved, :4], LEAST_VOLUME * mesh.volumes[is_moved]
     while (is_crushed := volumes_of(mesh.points[corners] + shares[corners, None] * moves[corners]) < least).any():
         shares[corners[is_crushed]] *= BACKING_OFF

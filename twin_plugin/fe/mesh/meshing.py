@@ -42,7 +42,7 @@ def simplified(member: Member, middle: Array) -> trimesh.Trimesh | None:
         return None
     solids = [Manifold(Mesh64(np.array(one.vertices), np.array(one.faces, np.uint64))) for one in welded]
     shells = [shell for solid in solids for shell in solid.decompose()]
-    if not shells or min(shell.volume() for shell in shells) < 0:
+    if not shells or min(shell.volume() for shell in shells) <= 0:
         return None
     whole = Manifold.batch_boolean(shells, OpType.Add).as_original().simplify(DETAIL_SHARE * member.thickness_m)
     surface = trimesh.Trimesh(whole.to_mesh64().vert_properties, whole.to_mesh64().tri_verts)

@@ -14,7 +14,7 @@ from twin_plugin.fe.solving.loading import Loading
 
 GRIP = 0.1  # rough lips hold if the pressure is this share of the shear
 SETTLED, SLIGHT = 0.02, 0.05  # of the work that the cracks add, and of the sound work where they add little
-MOST_ROUNDS = 12
+MOST_ROUNDS, IDLE_SHARE = 12, 0.02
 FREE_ROUNDS = 5  # after these, a crack may only open, so that the rounds cannot go in a circle
 HINGE_SHARE = 0.2  # a loose piece that touches on less of its crack tips over
 
@@ -33,12 +33,23 @@ def work_of(loading: Loading, movements: Array) -> float:
     return float(dot(loading.forces + loading.weights, movements).sum())
 
 
-def is_pulled(mesh: Tetrahedra, band: Band, movements: Array) -> Array:
-    """For each row, by the force that its strain would pass from lip to lip in sound concrete."""
+def stresses_of(mesh: Tetrahedra, band: Band, movements: Array) -> Array:
+    """(c, 3, 3): in proportion to what each row's strain would give in sound concrete."""
     slopes = gradients_of(mesh.corners[band.cells], movements[mesh.cells[band.cells, :4]])
-    tractions = np.einsum("cij,cj->ci", slopes + slopes.swapaxes(1, 2), band.axes) / 2
-    tractions += POISSON / (1 - 2 * POISSON) * np.einsum("cii->c", slopes)[:, None] * band.axes
-    return dot(tractions, band.normals) > -GRIP * np.linalg.norm(np.cross(tractions, band.normals), axis=1)
+    swelling = POISSON / (1 - 2 * POISSON) * np.einsum("cii->c", slopes)
+    return (slopes + slopes.swapaxes(1, 2)) / 2 + swelling[:, None, None] * np.eye(3)
+
+
+def is_pulled(band: Band, stresses: Array) -> Array:
+    """For each row, by the force that would pass from lip to lip."""
+    forces = dot(stresses, band.axes[:, None])
+    return dot(forces, band.normals) > -GRIP * np.linalg.norm(np.cross(forces, band.normals), axis=1)
+
+
+def is_idle(band: Band, stresses: Array) -> Array:
+    """Where the stress runs along a crack, nothing presses it shut."""
+    across = np.linalg.norm(dot(stresses, band.normals[:, None]), axis=1)
+    return across < IDLE_SHARE * np.linalg.norm(stresses, axis=(1, 2))
 
 
 def rims_of(mesh: Tetrahedra, band: Band, loading: Loading) -> list[tuple[Array, Array]]:
@@ -61,9 +72,9 @@ def settle(solver: Solver, band: Band, sound: Array) -> State:
     mesh, loading = solver.deck.model.mesh, solver.loading
     rims, is_open = rims_of(mesh, band, loading), np.zeros(len(band.cells), bool)
     # A shut crack opens by only a row of elements a round. So all start open, but for those that keep a piece in place.
-    wanted, is_pulled_when_sound = ~is_open, is_pulled(mesh, band, sound)
+    wanted, idle = ~is_open, is_idle(band, stresses := stresses_of(mesh, band, sound))
     for _, rim in rims:
-        wanted[rim] = is_pulled_when_sound[rim]
+        wanted[rim], idle[rim] = is_pulled(band, stresses)[rim], False
     movements, added = sound, np.nan
     for turn in range(MOST_ROUNDS):
         for piece, rim in rims:
@@ -76,5 +87,5 @@ def settle(solver: Solver, band: Band, sound: Array) -> State:
         added = work_of(loading, movements - sound)
         if abs(added - earlier) < SETTLED * max(added, SLIGHT * work_of(loading, sound)):
             return State(is_open, movements)
-        wanted = is_pulled(mesh, band, movements) | (is_open & (turn >= FREE_ROUNDS))
+        wanted = is_pulled(band, stresses_of(mesh, band, movements)) | idle | (is_open & (turn >= FREE_ROUNDS))
     return State(is_open, movements, is_settled=False)

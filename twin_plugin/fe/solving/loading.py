@@ -40,7 +40,7 @@ class Loading:
     @cached_property
     def is_supported(self) -> Array:
         """(n,)"""
-        flags = self.held.any(axis=1)
+        flags = self.held.sum(axis=1) > 0
         for mean in self.means:
             flags[mean.nodes] = True
         return flags
@@ -49,8 +49,8 @@ class Loading:
         """Whether the supports keep those cells from moving as one."""
         nodes = np.unique(mesh.cells[cells])
         arms = (mesh.points - mesh.points[nodes].mean(axis=0)) / np.ptp(mesh.points[nodes], axis=0).max()
-        held, axes = np.nonzero(self.held[nodes])
-        places, axes = [*arms[nodes[held]]], [*axes]
+        held, axes = np.argwhere(self.held[nodes]).T.tolist()
+        places = [*arms[nodes[held]]]
         for mean in self.means:
             if (own := np.isin(mean.nodes, nodes)).any():
                 places.append(np.average(arms[mean.nodes[own]], axis=0, weights=mean.shares[own]))
@@ -101,7 +101,7 @@ def loading_of(case: Case, model: Model, source: str) -> Loading:
     held, means = np.zeros(mesh.points.shape, bool), list[Mean]()
     for support in case.support:
         nodes = np.unique(mesh.nodes_of(sides_of(support, model, source)))
-        held[np.ix_(nodes, [AXES.index(axis) for axis in support.hold])] = True
+        held[nodes] |= np.isin(AXES, support.hold)
     for support in case.support:
         sides = sides_of(support, model, source)
         shares = on_nodes(mesh, sides, np.linalg.norm(mesh.areas_of(sides), axis=1)[:, None])[:, 0]
