@@ -14,7 +14,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 demo: install
 	$(BIN)/cracktwin demo
 
-test: install tests/web_ifc/node_modules browser solver
+test: install tests/web_ifc/node_modules tests/validators/node_modules browser solver
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
@@ -38,9 +38,9 @@ $(VENV)/installed: pyproject.toml constraints.txt $(PAGE)/package-lock.json | sy
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev,fe]'
 	touch $@
 
-# A second IFC reader, for the tests.
-tests/web_ifc/node_modules: tests/web_ifc/package-lock.json | install
-	$(NPM) ci --prefix tests/web_ifc --no-audit --no-fund
+# Other people's readers, for the tests: a second one for IFC, and the validators of glTF and 3D Tiles.
+tests/%/node_modules: tests/%/package-lock.json | install
+	$(NPM) ci --prefix $(@D) --ignore-scripts --no-audit --no-fund
 	touch $@
 
 # A program, and the Debian package that has it.

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,6 +78,10 @@ class Workspace:
     @property
     def geojson(self) -> Path:
         return self.root / "cracks.geojson"
+
+    @property
+    def tiles(self) -> Path:
+        return self.root / "tiles"
 
     @property
     def workbook(self) -> Path:
@@ -231,7 +235,8 @@ class Workspace:
     def deliverables(self) -> tuple[Path, ...]:
         for_bim = (self.model, self.cracks_model, self.specification, self.topics)
         tables = (self.schedule, self.defects, self.elements, self.refly, self.workbook)
-        return (*for_bim, *tables, self.refly_map, self.geojson, self.gltf, self.drawing, self.report, self.paper)
+        on_globe = (self.refly_map, self.geojson, self.tiles)
+        return (*for_bim, *tables, *on_globe, self.gltf, self.drawing, self.report, self.paper)
 
     @property
     def outputs(self) -> tuple[Path, ...]:
@@ -319,6 +324,12 @@ class Workspace:
     def write(self, path: Path, content: bytes) -> None:
         with self.writing(path) as draft:
             draft.write_bytes(content)
+
+    def write_folder(self, path: Path, files: Mapping[str, bytes]) -> None:
+        with self.writing(path) as draft:
+            draft.mkdir()
+            for name, content in files.items():
+                (draft / name).write_bytes(content)
 
     def write_arrays(self, path: Path, **arrays: Array) -> None:
         with self.writing(path) as draft:

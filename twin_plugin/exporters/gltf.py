@@ -18,10 +18,24 @@ from twin_plugin.exporters.tables import Table, properties_of
 from twin_plugin.maps.texturing import Piece, pieces_of
 
 COMPONENTS = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
+KINDS = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
 VERTICES, INDICES, CLAMP = 34962, 34963, 33071
 Y_UP = [-(0.5**0.5), 0, 0, 0.5**0.5]
 UNLIT = "KHR_materials_unlit"
 LINEAR = np.interp(np.arange(256), (0, 255), (0, 1)) ** 2.2  # by the value in a photo
+
+
+def linear_colours(colours: Array) -> Array:
+    """(n, 4) from the (n, 3) of a photo, both as bytes."""
+    return np.pad((255 * LINEAR[colours]).round(), ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
+
+
+def mark_ribbons(mark: Crack, origin_m: Array, basis: Basis) -> tuple[Array, Array]:
+    """Vertices and triangles on the photographed surface, clear of what simplifying has made of that."""
+    lift_m = basis.light.spacing / 4
+    branches = [branch.but(host_offset_m=[-lift_m] * len(branch.points_m)) for branch in mark.branches]
+    ribbons = [ribbon(branch, np.array(branch.points_m) - origin_m) for branch in branches]
+    return np.vstack(ribbons).reshape(-1, 3), strip_triangles(ribbons)
 
 
 @dataclass
@@ -36,11 +50,12 @@ class Gltf:
 
     def view(self, content: bytes, **more: int) -> int:
         at = len(self.data)
-        self.data += content + bytes(-len(content) % 4)
+        self.data += content + bytes(-len(content) % 8)  # for tables of doubles
         return self.add("bufferViews", buffer=0, byteOffset=at, byteLength=len(content), **more)
 
     def accessor(self, values: Array, **more: Any) -> int:
-        kind, target = ("SCALAR", INDICES) if values.ndim == 1 else (f"VEC{values.shape[1]}", VERTICES)
+        """Of (n,) indices, or of an (n, k) attribute."""
+        kind, target = KINDS[values[0].size], INDICES if values.ndim == 1 else VERTICES
         view, component = self.view(values.tobytes(), target=target), COMPONENTS[values.dtype.name]
         return self.add("accessors", bufferView=view, componentType=component, count=len(values), type=kind, **more)
 
@@ -67,44 +82,41 @@ class Gltf:
                 piece.file, baseColorTexture={"index": self.add("textures", sampler=sampler, source=image)}
             )
             return self.primitive(piece.vertices, piece.triangles, material, TEXCOORD_0=self.accessor(piece.uv))
-        colours = np.pad((255 * LINEAR[piece.colours]).round(), ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
-        return self.primitive(
-            piece.vertices, piece.triangles, self.material("Surface"), COLOR_0=self.accessor(colours, normalized=True)
-        )
+        assert piece.colours is not None
+        colours = self.accessor(linear_colours(piece.colours), normalized=True)
+        return self.primitive(piece.vertices, piece.triangles, self.material("Surface"), COLOR_0=colours)
 
-    def mark(self, mark: Crack, origin_m: Array, lift_m: float, properties: dict[str, object]) -> int:
-        """A ribbon on the photographed surface, clear of what simplifying has made of that."""
+    def mark(self, mark: Crack, origin_m: Array, basis: Basis, properties: dict[str, object]) -> int:
         if (band := band_of(mark)) not in self.bands:
             self.bands[band] = self.material(band.name, baseColorFactor=[*LINEAR[list(band.colour)].tolist(), 1])
-        branches = [branch.but(host_offset_m=[-lift_m] * len(branch.points_m)) for branch in mark.branches]
-        ribbons = [ribbon(branch, np.array(branch.points_m) - origin_m) for branch in branches]
-        vertices, triangles = (
-            np.vstack(ribbons).reshape(-1, 3).astype(np.float32),
-            strip_triangles(ribbons).astype(np.uint32),
-        )
-        mesh = self.add("meshes", name=mark.id, primitives=[self.primitive(vertices, triangles, self.bands[band])])
+        vertices, triangles = mark_ribbons(mark, origin_m, basis)
+        primitive = self.primitive(vertices.astype(np.float32), triangles.astype(np.uint32), self.bands[band])
+        mesh = self.add("meshes", name=mark.id, primitives=[primitive])
         return self.add("nodes", name=mark.id, mesh=mesh, extras=properties)
 
-    def glb(self, root: int) -> bytes:
-        whole = {
+    def glb(self, root: int, **extensions: Any) -> bytes:
+        """An extension that is None has nothing at the top level."""
+        whole: dict[str, Any] = {
             "asset": {"version": "2.0", "generator": f"CrackTwin {version('cracktwin')}"},
-            "extensionsUsed": [UNLIT],
+            "extensionsUsed": [UNLIT, *extensions],
         }
+        if stated := {name: content for name, content in extensions.items() if content}:
+            whole["extensions"] = stated
         scenes = {"scene": 0, "scenes": [{"nodes": [root]}], "buffers": [{"byteLength": len(self.data)}]}
         text = json.dumps(whole | scenes | self.lists, separators=(",", ":")).encode()
-        text += b" " * (-len(text) % 4)
+        text += b" " * ((4 - len(text)) % 8)  # the data then starts at a multiple of 8
         head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(self.data), len(text), b"JSON")
         return b"".join([head, text, struct.pack("<I4s", len(self.data), b"BIN\0"), self.data])
 
 
 def scene_glb(basis: Basis, record: Inspection, tables: Mapping[str, Table]) -> bytes:
-    file, origin_m, lift_m = Gltf(), np.array(record.frame.origin_m), basis.light.spacing / 4
+    file, origin_m = Gltf(), np.array(record.frame.origin_m)
     pieces = [
         file.piece(piece, basis) for piece in pieces_of(basis.light, basis.arrays["light_sheets"], basis.setting.sheets)
     ]
     children = [file.add("nodes", name="Surface", mesh=file.add("meshes", name="Surface", primitives=pieces))]
     children += [
-        file.mark(mark, origin_m, lift_m, own) for mark, own in zip(record.marks, properties_of(tables), strict=True)
+        file.mark(mark, origin_m, basis, own) for mark, own in zip(record.marks, properties_of(tables), strict=True)
     ]
     facts = {"date": record.date.isoformat(), **record.frame.model_dump()}
     return file.glb(file.add("nodes", name="Inspection", rotation=Y_UP, children=children, extras=facts))

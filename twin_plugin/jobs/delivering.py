@@ -25,6 +25,7 @@ from twin_plugin.exporters.ifc.writing import (
 from twin_plugin.exporters.kml import refly_kml
 from twin_plugin.exporters.snapshots import snapshot_png, snapshot_px
 from twin_plugin.exporters.tables import Table, crack_table, defect_table, element_table, refly_table
+from twin_plugin.exporters.tiles import tileset_files
 from twin_plugin.exporters.viewpoints import viewpoints_of
 from twin_plugin.exporters.workbook import workbook_xlsx
 from twin_plugin.model.faces import Faces
@@ -83,8 +84,8 @@ class Delivery:
         )
 
     @property
-    def makers(self) -> dict[Path, Callable[[], bytes | None]]:
-        """One gives None if this inspection has no such file."""
+    def makers(self) -> dict[Path, Callable[[], bytes | dict[str, bytes] | None]]:
+        """One gives a file, the files of a folder, or None if this inspection has no such thing."""
         out, record, basis = self.basis.workspace, self.record, self.basis
         return {
             out.model: self.model,
@@ -99,6 +100,7 @@ class Delivery:
             out.refly_map: lambda: refly_kml(record, record.on_map) if record.on_map else None,
             out.geojson: lambda: marks_geojson(record, record.on_map, self.tables) if record.on_map else None,
             out.gltf: lambda: scene_glb(basis, record, self.tables),
+            out.tiles: lambda: tileset_files(basis, record, record.on_map, self.tables) if record.on_map else None,
             out.drawing: lambda: maps_dxf(self.report),
             out.report: lambda: report_html(self.report, self.album),
             out.paper: lambda: report_pdf(self.report, self.album),
@@ -112,8 +114,10 @@ class Delivery:
         for path, content in zip(paths, made, strict=True):
             if content is None:
                 remove(path)
-            else:
+            elif isinstance(content, bytes):
                 self.basis.workspace.write(path, content)
+            else:
+                self.basis.workspace.write_folder(path, content)
 
     def write_all(self) -> None:
         self.write(self.makers)
