@@ -4,17 +4,18 @@ VENV := .venv
 BIN := $(VENV)/bin
 # Open3D does not import without these.
 LIBRARIES := libusb-1.0-0 libgl1 libegl1 libx11-6 libgomp1
+BLENDER_LIBRARIES := libsm6 libxext6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxt6
 PAGE := twin_plugin/viewer/page
 BUNDLE := twin_plugin/viewer/bundle/main.js
 NPM := PATH="$(abspath $(BIN)):$$PATH" npm
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint install system browser solver schema
+.PHONY: demo test lint install system browser solver blender schema
 
 demo: install
 	$(BIN)/cracktwin demo
 
-test: install tests/web_ifc/node_modules tests/validators/node_modules browser solver
+test: install tests/web_ifc/node_modules tests/validators/node_modules browser solver blender
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
@@ -43,19 +44,24 @@ tests/%/node_modules: tests/%/package-lock.json | install
 	$(NPM) ci --prefix $(@D) --ignore-scripts --no-audit --no-fund
 	touch $@
 
-# A program, and the Debian package that has it.
-provide = command -v $(1) >/dev/null || ! command -v apt-get >/dev/null || \
-	{ $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(2); }
+# Debian's packages, where there is apt and they are not there yet.
+install_missing = { ! command -v apt-get >/dev/null || dpkg -s $(1) 2>/dev/null | grep -c 'ok installed' | grep -qx $(words $(1)) || \
+	{ $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1); }; }
 
 browser:
-	@$(call provide,chromium,chromium)
+	@command -v chromium >/dev/null || $(call install_missing,chromium)
 
 solver:
-	@$(call provide,ccx,calculix-ccx)
+	@command -v ccx >/dev/null || $(call install_missing,calculix-ccx)
+
+# Blender as a module, which is built for one version of Python and needs an older numpy.
+blender:
+	@[ -e .venv-blender/installed ] || ! python3.11 -V >/dev/null 2>&1 || \
+	{ $(call install_missing,$(BLENDER_LIBRARIES)) && python3.11 -m venv .venv-blender && \
+	.venv-blender/bin/pip install --quiet --no-compile bpy==5.0.1 && touch .venv-blender/installed; }
 
 system:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CrackTwin needs Python 3.11 or later: make PYTHON=python3.12")'
-	@command -v apt-get >/dev/null || exit 0; \
-	missing=$$(for name in $(LIBRARIES); do dpkg -s $$name 2>/dev/null | grep -q 'ok installed' || echo $$name; done); \
-	$(PYTHON) -c 'import ensurepip' 2>/dev/null || missing="$$missing $$($(PYTHON) -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"; \
-	[ -z "$$missing" ] || { $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
+	@$(call install_missing,$(LIBRARIES))
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || \
+	$(call install_missing,$(shell $(PYTHON) -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])'))

@@ -1,0 +1,1 @@
+"""The extension for Blender, and its archive."""
