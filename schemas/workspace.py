@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from schemas.arrays import Array
 from schemas.errors import InputError
+from schemas.plugins import EXPORTERS, offered, package_of
 
 WORK_FOLDER = ".cracktwin"
 
@@ -48,40 +50,12 @@ class Workspace:
         return self.root / "model.ifc"
 
     @property
-    def cracks_model(self) -> Path:
-        return self.root / "cracks.ifc"
-
-    @property
-    def specification(self) -> Path:
-        return self.root / "cracks.ids"
-
-    @property
-    def topics(self) -> Path:
-        return self.root / "cracks.bcf"
-
-    @property
     def report(self) -> Path:
         return self.root / "report.html"
 
     @property
     def paper(self) -> Path:
         return self.root / "report.pdf"
-
-    @property
-    def drawing(self) -> Path:
-        return self.root / "cracks.dxf"
-
-    @property
-    def gltf(self) -> Path:
-        return self.root / "cracks.glb"
-
-    @property
-    def geojson(self) -> Path:
-        return self.root / "cracks.geojson"
-
-    @property
-    def tiles(self) -> Path:
-        return self.root / "tiles"
 
     @property
     def workbook(self) -> Path:
@@ -143,14 +117,6 @@ class Workspace:
     @property
     def elements(self) -> Path:
         return self.root / "elements.csv"
-
-    @property
-    def refly(self) -> Path:
-        return self.root / "refly.csv"
-
-    @property
-    def refly_map(self) -> Path:
-        return self.root / "refly.kml"
 
     @property
     def coverage(self) -> Path:
@@ -232,17 +198,26 @@ class Workspace:
         return Workspace(self.work / "2d")
 
     @property
+    def of_stages(self) -> tuple[Path, ...]:
+        in_3d = (self.reconstruction, self.cloud, self.laz, self.mesh, self.sparse, self.coverage, self.revisit)
+        pictures = (self.masks, self.overlays, self.evidence, self.maps, self.candidates)
+        return (self.record, self.detections, *in_3d, *pictures, self.basis, self.work)
+
+    @property
     def deliverables(self) -> tuple[Path, ...]:
-        for_bim = (self.model, self.cracks_model, self.specification, self.topics)
-        tables = (self.schedule, self.defects, self.elements, self.refly, self.workbook)
-        on_globe = (self.refly_map, self.geojson, self.tiles)
-        return (*for_bim, *tables, *on_globe, self.gltf, self.drawing, self.report, self.paper)
+        """One for each exporter that is installed."""
+        taken = {path.name for path in (*self.of_stages, self.review, self.frames, self.analyses, self.demo_flight)}
+        for name, entry in offered(EXPORTERS).items():
+            if name.casefold() in taken or not re.fullmatch(r"\w[\w.-]*", name):
+                raise InputError(
+                    f"The package {package_of(entry)} would write {name}, which is taken or no plain file name. "
+                    "Update or uninstall it."
+                )
+        return tuple(self.root / name for name in offered(EXPORTERS))
 
     @property
     def outputs(self) -> tuple[Path, ...]:
-        in_3d = (self.reconstruction, self.cloud, self.laz, self.mesh, self.sparse, self.coverage, self.revisit)
-        pictures = (self.masks, self.overlays, self.evidence, self.maps, self.candidates)
-        return (self.record, *self.deliverables, self.detections, *in_3d, *pictures, self.basis, self.work)
+        return (*self.of_stages, *self.deliverables)
 
     def held(self, name: str) -> Path | None:
         """A file that a stored record names, if it is there. A link that leads out of the folder is not followed."""

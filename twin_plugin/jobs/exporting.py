@@ -9,9 +9,9 @@ from schemas.notes import listed
 from schemas.runner import Progress, Runner
 from schemas.workspace import Workspace
 from twin_plugin.basis import Basis
+from twin_plugin.delivery import Delivery
 from twin_plugin.exporters.redrawing import Overlays
 from twin_plugin.jobs.commands import Originals
-from twin_plugin.jobs.delivering import Delivery
 from twin_plugin.jobs.running import running
 from twin_plugin.review.applying import Reviser
 from twin_plugin.review.heading import Titling
@@ -19,6 +19,8 @@ from twin_plugin.review.storing import change_review, read_review
 from twin_plugin.review.training_set import write_training_set
 
 OR_ELSE = "if it is unchanged, restore the hidden folder .cracktwin beside it"
+LACKING = dict.fromkeys(("refly.kml", "cracks.geojson", "tiles"), "no place on the map")
+LACKING["defects.csv"] = "no spall or exposed bar"
 
 
 def redraw(overlays: Overlays, originals: Originals, runner: Runner) -> list[str]:
@@ -50,7 +52,7 @@ def export(
     training_set: Path | None,
     progress: Progress,
 ) -> Inspection:
-    known = {path.name: path for path in workspace.deliverables}
+    known = {path.name.casefold(): path for path in workspace.deliverables}
     if unknown := [name for name in only if name.casefold() not in known]:
         raise InputError(f"--only {unknown[0][:80]} is no deliverable. Use {', '.join(known)}.")
     Basis.check(workspace)
@@ -64,6 +66,6 @@ def export(
         workspace.check_replaceable(paths := [known[name.casefold()] for name in only], [], OR_ELSE)
         Delivery(reviser.basis, record := reviser.record(review), review.heading, runner).write(paths)
         if absent := [path for path in paths if not path.exists()]:
-            cause = "no spall or exposed bar" if absent[0] == workspace.defects else "no place on the map"
-            raise InputError(f"{absent[0]} cannot be made: this inspection has {cause}. Leave it out of --only.")
+            lacking = LACKING.get(absent[0].name, "nothing for it")
+            raise InputError(f"{absent[0]} cannot be made: this inspection has {lacking}. Leave it out of --only.")
         return record

@@ -19,9 +19,9 @@ from twin_plugin.change.earlier import Earlier, read_earlier
 from twin_plugin.change.history import with_held
 from twin_plugin.change.returning import Return
 from twin_plugin.change.revisit import write_revisit
+from twin_plugin.delivery import Delivery
 from twin_plugin.exporters.coverage_cloud import coverage_ply
 from twin_plugin.jobs.commands import Command, Options
-from twin_plugin.jobs.delivering import Delivery
 from twin_plugin.jobs.detecting import find_cracks, publish_2d
 from twin_plugin.jobs.findings import Findings, find
 from twin_plugin.jobs.gathering import Gathering
