@@ -4,6 +4,8 @@ import csv
 import math
 from pathlib import Path
 
+import ifcopenshell.api.geometry
+import ifcopenshell.util.unit
 import meshio
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ from schemas.assessment import Verdict
 from tests.bricks import write_bricks
 from tests.members import BACK, BOTTOM, FRONT, MODULUS, TOP, Specimen
 from twin_plugin.fe.cracking.strokes import widths_mm
+from twin_plugin.fe.mesh.given import read_mesh
 from twin_plugin.fe.model import sheets_in
 from twin_plugin.fe.solid.choosing import member_of
 from twin_plugin.fe.solid.concrete import Concrete, strength_in
@@ -146,8 +149,8 @@ def test_an_own_mesh_keeps_its_numbers_in_every_file(tmp_path):
 
 
 def test_a_mesh_in_another_unit_is_refused_with_both_extents(tmp_path):
-    (specimen := beam(affine(np.eye(3), np.array([0, 0, -5.0])))).bending_crack(0.9, 0.2, 0.3)
-    with pytest.raises(twin_plugin.InputError, match=r"No crack passes through .*own.inp.*2400.*--mesh-unit"):
+    (specimen := beam()).bending_crack(0.9, 0.2, 0.3)
+    with pytest.raises(twin_plugin.InputError, match=r"own.inp spans.*2400.*--mesh-unit"):
         weakened(specimen, tmp_path, scale=1000)
 
 
@@ -172,3 +175,53 @@ def test_repaired_cracks_are_left_out_and_wider_ones_are_softer(tmp_path):
         moduli.append(column(rows, "modulus_across_mpa"))
         assert analysis.cracks == ["C-0001"]
     assert (np.diff(moduli, axis=0) < 0).all()
+
+
+@pytest.mark.parametrize(
+    ("soffit", "sides", "area"),
+    [
+        ([(1, 0), (1, 0.2)], [(1, 0.07), (1, 0.25)], 0.05),  # the photos lose it near the edges
+        ([(1, 0), (1, 0.2)], [(1, 0), (1.55, 0.2)], 0.117),  # a shear crack
+        ([(1, 0), (1, 0.06), (1.05, 0.09), (1.05, 0.2)], [(1.02, 0), (1.02, 0.25)], 0.05),
+        ([(1, 0), (1, 0.2)], [(1, 0), (1, 0.03)], 0.08),  # stubs are no tips
+    ],
+)
+def test_the_sides_of_a_beam_show_how_far_a_crack_goes(tmp_path, soffit, sides, area):
+    lines = [(normal, *((x, y, z) for x, z in sides)) for normal, y in ((FRONT, 0), (BACK, 0.2))]
+    (specimen := beam()).crack((BOTTOM, *((x, y, 0) for x, y in soffit)), *lines)
+    assert areas(specimen, tmp_path) == pytest.approx([area], rel=0.1)
+
+
+def test_a_crack_along_a_beam_meets_its_links_and_a_stray_bar_is_no_steel(tmp_path):
+    (specimen := beam()).crack((FRONT, (0.5, 0, 0.11), (1.3, 0, 0.11)))
+    specimen.bar([(2, 0.1, 0.3), (2.3, 0.1, 0.3)], 0.02)
+    assert column(weakened(specimen, tmp_path, reinforcement=0.01)[0], "steel_ratio") == pytest.approx(0.001, rel=0.1)
+    assert any("C-0001: crossed by none" in note for note in weakened(specimen, tmp_path)[2].notes)
+
+
+def test_comments_gmsh_numbers_and_a_shift_are_not_overlooked(tmp_path):
+    (specimen := beam()).bending_crack(0.9, 0.2, 0.3)
+    numbers = column(weakened(specimen, tmp_path)[0], "element")
+    mesh = meshio.read(deck := tmp_path / "own.inp")
+    deck.write_text(deck.read_text().replace("\n1004,", "\n** a remark\n1004,"))
+    assert np.isin(numbers, read_mesh(deck).numbers).all()
+    rows = "".join(f"{7 * n + 5} 5 2 1 1 {' '.join(map(str, cell + 1))}\n" for n, cell in enumerate(mesh.cells[0].data))
+    nodes = "".join(f"{n} {x + 0.5} {y} {z}\n" for n, (x, y, z) in enumerate(mesh.points, start=1))
+    (gmsh := tmp_path / "own.msh").write_text(
+        f"$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n{len(mesh.points)}\n{nodes}$EndNodes\n"
+        f"$Elements\n{len(mesh.cells[0])}\n{rows}$EndElements\n"
+    )
+    assert read_mesh(gmsh).numbers[:3].tolist() == [5, 12, 19]
+    with pytest.raises(twin_plugin.InputError, match=r"own.msh spans \(0.5, "):
+        twin_plugin.analyse(tmp_path, element="Member", mesh=gmsh)
+
+
+def test_a_mapped_bar_in_a_model_in_millimetres(tmp_path):
+    (specimen := beam()).crack((BOTTOM, (0.9, 0, 0), (0.9, 0.2, 0)))
+    specimen.bar([(0, 0, 0), (2.3, 0, 0)], 0.02)
+    (bar,) = specimen.model.by_type("IfcReinforcingBar")
+    (shape,) = bar.Representation.Representations
+    bar.Representation.Representations = [ifcopenshell.api.geometry.map_representation(specimen.model, shape)]
+    bar.Representation.Representations[0].Items[0].MappingTarget.LocalOrigin.Coordinates = (0.05, 0.1, 0.05)
+    specimen.model = ifcopenshell.util.unit.convert_file_length_units(specimen.model, "MILLIMETER")
+    assert column(weakened(specimen, tmp_path)[0], "steel_ratio").sum() * 0.1 * 0.02 == pytest.approx(314e-6, rel=0.1)

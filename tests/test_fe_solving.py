@@ -40,7 +40,7 @@ def test_a_turned_cantilever_far_from_the_origin_follows_beam_theory(tmp_path):
 def test_a_file_gives_the_supports_and_loads(tmp_path):
     (case := tmp_path / "case.toml").write_text(
         'self_weight = true\n[[support]]\nface = "Start"\nhold = ["across", "up"]\nhold_mean = ["along"]\n'
-        '[[support]]\nface = "end"\nhold = ["across", "up"]\n[[load]]\nface = "top"\npressure_kpa = 10\n',
+        '[[support]]\nface = "end"\nhold_mean = ["across", "up"]\n[[load]]\nface = "top"\npressure_kpa = 10\n',
         "utf-8-sig",
     )
     pose = affine(Rotation.from_euler("z", -60, degrees=True).as_matrix(), np.zeros(3))
@@ -51,14 +51,15 @@ def test_a_file_gives_the_supports_and_loads(tmp_path):
 
 def test_an_edge_crack_adds_the_handbooks_compliance_and_one_right_through_is_a_mechanism(tmp_path):
     (specimen := member()).crack((TOP, (0.9, 0, 0.4), (0.9, 0.2, 0.4)))
-    analysis = solved(specimen, tmp_path, case="cantilever", depth=[240, "through"], refine=0.5)
-    handbook = 1.5**2 * members.edge_crack_rotation(0.6, 0.2, 0.4)
-    assert added_compliance(analysis) == pytest.approx(handbook, rel=0.1)
-    assert analysis.cracked[1].response is None
-    assert "cut loose by C-0001" in analysis.cracked[1].mechanism
+    analysis = solved(specimen, tmp_path, case="cantilever", depth=[80, 240, "through"], refine=0.5)
+    for number, share in enumerate((0.2, 0.6)):
+        handbook = 1.5**2 * members.edge_crack_rotation(share, 0.2, 0.4)
+        assert abs(added_compliance(analysis, number) / handbook - 1) < min(0.1, analysis.cracked[number].mesh_error)
+    assert analysis.cracked[2].response is None
+    assert "cut loose by C-0001" in analysis.cracked[2].mechanism
     assert "mechanism" in (Path(analysis.folder) / "report.html").read_text()
     deck = Path(shutil.copy(Path(analysis.folder) / "solved-240mm.inp", tmp_path))
-    assert float(FREQUENCY.search(ccx(deck))[1]) == pytest.approx(analysis.cracked[0].response.frequencies_hz[0])
+    assert float(FREQUENCY.search(ccx(deck))[1]) == pytest.approx(analysis.cracked[1].response.frequencies_hz[0])
 
 
 def test_an_own_mesh_at_an_angle_to_the_crack_gets_that_compliance_too(tmp_path):
@@ -83,4 +84,12 @@ def test_a_crack_that_is_pressed_shut_or_runs_along_the_stress_costs_nothing(tmp
     (specimen := member((0.4, 0.4, 2.0), "IfcColumn")).crack((FRONT, (0.15 * (case == "tension"), 0, 0.5), end))
     (cracked,) = solved(specimen, tmp_path, case=case, depth="through", refine=0.5).cracked
     assert cracked.weakened > 20
+    assert cracked.closed_share == pytest.approx(float(case == "compression"), abs=0.1)
     assert 0.98 < cracked.stiffness_share <= 1.0001
+
+
+def test_a_column_slides_off_a_steep_crack_that_nothing_bridges(tmp_path):
+    (specimen := member((0.3, 0.3, 1.6), "IfcColumn")).crack((FRONT, (0, 0, 0.3), (0.3, 0, 1.3)), width_mm=5)
+    assert (
+        "slides off" in solved(specimen, tmp_path, case="compression", depth="through", refine=0.3).cracked[0].mechanism
+    )

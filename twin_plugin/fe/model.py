@@ -14,7 +14,7 @@ from schemas.inspection import Crack
 from schemas.runner import Runner
 from twin_plugin.fe.cracking.band import Band, bands_of
 from twin_plugin.fe.cracking.cutting import Block, cuts_of
-from twin_plugin.fe.cracking.grouping import grouped
+from twin_plugin.fe.cracking.grouping import grouped, with_company
 from twin_plugin.fe.cracking.sheets import Sheet, sheet_of
 from twin_plugin.fe.cracking.steel import Steel
 from twin_plugin.fe.cracking.strokes import strokes_on
@@ -39,7 +39,8 @@ class Model:
 
 
 def sheets_in(member: Member, cracks: Sequence[Crack]) -> list[Sheet]:
-    return [sheet_of(member, strokes) for strokes in grouped(member, strokes_on(member, cracks))]
+    groups = grouped(member, strokes_on(member, cracks))
+    return [sheet_of(member, *pair) for pair in zip(groups, with_company(groups), strict=True)]
 
 
 def check_joined(member: Member, mesh: Tetrahedra) -> None:

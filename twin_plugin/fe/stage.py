@@ -20,9 +20,9 @@ from twin_plugin.fe.cracking.sheets import Sheet
 from twin_plugin.fe.cracking.steel import Steel
 from twin_plugin.fe.files.bundle import beside_any_mesh, given_files, own_files
 from twin_plugin.fe.files.deck import Deck
-from twin_plugin.fe.files.words import assumptions, depth_words
+from twin_plugin.fe.files.words import assumptions, depth_notes, depth_words
 from twin_plugin.fe.folder import Content, write_folder
-from twin_plugin.fe.mesh.given import read_mesh
+from twin_plugin.fe.mesh.given import check_place, read_mesh
 from twin_plugin.fe.mesh.sizing import mesh_error
 from twin_plugin.fe.model import Model, model_of, sheets_in
 from twin_plugin.fe.solving.calculix import Solver
@@ -88,11 +88,8 @@ class Analyst:
             f"Left out, {cause}: {listed([mark.id for mark in marks])}." for cause, marks in left_out.items() if marks
         ]
         notes += ["No crack lies on it, so there is only the sound member."] * (not mapped)
-        notes += [
-            f"{depth_words(one)}, no element is cut halfway. The mesh is too coarse to show that."
-            for one in cracked
-            if not one.weakened
-        ]
+        for one in cracked:
+            notes += depth_notes(one, bands[one.name], sheets, study.depths_m[one.name], self.steel)
         return Analysis(
             name=member.name,
             guids=[part.guid for part in member.parts],
@@ -169,6 +166,7 @@ class Analyst:
                 raise InputError(
                     f"No crack lies on {member.name}, so {path} has nothing to get. Name a cracked element."
                 )
+            notes = check_place(path, blocks, member)
             cuts, parts = [*cuts_of(sheets, blocks)], np.zeros(len(mesh.numbers), int)
             for block in blocks:
                 parts[block.first : block.first + len(block.corners)] = member.parts_at(block.middles)
@@ -176,20 +174,14 @@ class Analyst:
                 zip(study.depths_m, bands_of(cuts, [*study.depths_m.values()], self.steel, parts), strict=True)
             )
         if not any(len(cut.rows(math.inf)) for cut in cuts):
-            spans = [
-                " to ".join(str(tuple(corner.round(2).tolist())) for corner in (points.min(axis=0), points.max(axis=0)))
-                for points in (mesh.points * study.mesh_unit_m, member.surface.bounds + member.origin_m)
-            ]
-            raise InputError(
-                f"No crack passes through {path}. It spans {spans[0]} m, and {member.name} spans {spans[1]} m. "
-                "Put it in the inspection's coordinates, and give --mesh-unit mm if it is in millimetres."
-            )
+            raise InputError(f"No crack of {member.name} passes through {path}. Give a mesh of the cracked part.")
         sides_m = [np.ptp(blocks[0].points[cut.nodes] @ cut.sheet.axes[1:].T, axis=1).max(axis=1) for cut in cuts]
         front_m = float(np.median(np.concatenate(sides_m)))
         analysis, files = (
             self.outline(bands, sheets, front_m, (len(mesh.points), len(mesh.numbers))),
             dict[str, Content](),
         )
+        analysis = analysis.but(notes=[*analysis.notes, *notes])
         with self.runner.step("Writing"):
             for name, band in bands.items():
                 files |= given_files(member, mesh, study.mesh_unit_m, name, band, parts, analysis)

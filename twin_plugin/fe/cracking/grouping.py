@@ -10,11 +10,13 @@ from schemas.arrays import Array
 from twin_plugin.fe.cracking.strokes import SAME_FACE_COSINE, Stroke
 from twin_plugin.fe.solid.member import Member
 
-MEETING_M = 0.06
+MEETING_M, ROUND_CORNER_M = 0.06, 0.15  # photos lose a crack near an edge
+BESIDE_COSINE = 0.5
 LEANING = 0.3  # how far a crack may shift on its way through, as a share of the thickness
 OVERLAP_SHARE = 0.5
 # A crack mostly stands square to its face, but a shear crack meets the soffit at 45 degrees or less.
-SQUARE_WEIGHT, CHORD_SINE, SQUARE_SINE = 0.2, np.sin(np.radians(25)), np.sin(np.radians(62))
+SQUARE_WEIGHT, CHORD_SINE, SQUARE_SINE = 0.2, np.sin(np.radians(25)), np.sin(np.radians(75))
+STEP_M, STEP_SINE = 0.08, np.sin(np.radians(65))
 
 
 def plane_normal(strokes: Sequence[Stroke]) -> Array:
@@ -33,19 +35,27 @@ def side_by_side(first: Stroke, second: Stroke) -> bool:
     )
 
 
+def lies_in(stroke: Stroke, normal: Array) -> bool:
+    """A short stroke may step aside."""
+    is_step = abs(stroke.chord @ normal) < min(STEP_SINE, STEP_M / stroke.length_m)
+    return bool((is_step or abs(stroke.chord @ normal) < CHORD_SINE) and abs(stroke.normal @ normal) < SQUARE_SINE)
+
+
 def is_one_surface(first: Sequence[Stroke], second: Sequence[Stroke]) -> bool:
     normal = plane_normal(both := [*first, *second])
-    is_flat = all(abs(one.chord @ normal) < CHORD_SINE and abs(one.normal @ normal) < SQUARE_SINE for one in both)
+    is_flat = all(lies_in(stroke, normal) for stroke in both)
     return is_flat and not any(side_by_side(own, other) for own in first for other in second)
 
 
 def links(member: Member, strokes: Sequence[Stroke]) -> Iterator[tuple[float, int, int]]:
     """Pairs that may belong together, each after its doubt: under 1 for ends that meet, and over 1 for the others."""
     ends = np.vstack([stroke.points[[0, -1]] for stroke in strokes])
-    for first, second in (KDTree(ends).query_pairs(MEETING_M, output_type="ndarray") // 2).tolist():
-        turn = 1 - abs(strokes[first].chord @ strokes[second].chord)
-        is_round_corner = strokes[first].normal @ strokes[second].normal < SAME_FACE_COSINE
-        yield 0.0 if is_round_corner else turn, first, second
+    for pair in KDTree(ends).query_pairs(ROUND_CORNER_M):
+        (first, second), gap_m = (end // 2 for end in pair), float(np.linalg.norm(ends[pair[0]] - ends[pair[1]]))
+        if abs(strokes[first].normal @ strokes[second].normal) < SAME_FACE_COSINE:
+            yield gap_m, first, second
+        elif gap_m < MEETING_M:
+            yield 1 - abs(strokes[first].chord @ strokes[second].chord), first, second
     normals, trees = np.array([stroke.normal for stroke in strokes]), [KDTree(stroke.points) for stroke in strokes]
     depths = [member.depths_behind(stroke.points, -stroke.normals) for stroke in strokes]
     is_opposite = normals @ normals.T < -SAME_FACE_COSINE
@@ -65,3 +75,16 @@ def grouped(member: Member, strokes: Sequence[Stroke]) -> list[list[Stroke]]:
             own += other
             group_of = [own if group is other else group for group in group_of]
     return list({id(group): group for group in group_of}.values())
+
+
+def with_company(groups: Sequence[list[Stroke]]) -> list[list[Stroke]]:
+    """Each group's strokes, and those of the groups that run close beside it, as twigs and overlapping cracks do."""
+    trees = [KDTree(np.vstack([stroke.points for stroke in group])) for group in groups]
+    normals, company = [*map(plane_normal, groups)], [list(group) for group in groups]
+    for first, second in combinations(range(len(groups)), 2):
+        if abs(normals[first] @ normals[second]) > BESIDE_COSINE and trees[first].count_neighbors(
+            trees[second], MEETING_M
+        ):
+            company[first] += groups[second]
+            company[second] += groups[first]
+    return company

@@ -14,7 +14,8 @@ from twin_plugin.fe.solid.member import Member
 
 OVERHANG_M = 0.04  # an outline reaches this far into the air, so that no sliver of concrete is left at a face
 PAST_END = 10.0  # a stroke says little about the surface beside its ends
-LEAST_REACH_M = 0.05
+# A stroke round the corner that is shorter than this share of the way through may be only where the photos end.
+STUB_SHARE, LONE_STUB_SHARE = 0.15, 0.3
 SEAM_M, OFF_EDGE_M = 1e-6, 0.002
 
 
@@ -34,6 +35,10 @@ class Outcrop:
     def onwards(self) -> Array:
         sideways = unit(self.inwards.mean(axis=0)) @ [(0, 1), (-1, 0)]
         return sideways * np.sign((self.places[-1] - self.places[0]) @ sideways)
+
+    def stops_short(self, depth_m: float) -> bool:
+        """Whether the strokes round the corner end it before that depth."""
+        return bool(np.median(np.minimum(depth_m / self.steepness, self.through_m) - self.reach_m) > OVERHANG_M)
 
     def seen_from(self, places: Array) -> Array:
         """(3, n): its weight at those places, and the height and the width that it would give them."""
@@ -102,14 +107,15 @@ class Sheet:
         return low + (np.indices(counts).reshape(2, -1).T + 0.5) * (high - low) / counts
 
 
-def reach_of(stroke: Stroke, inwards: Array, strokes: Sequence[Stroke], thinnest: Stroke) -> Array:
-    """(n,) A stroke round the corner shows where the crack ends. Through the member's thickness, it takes two."""
-    beside = [other for other in strokes if abs(other.normal @ stroke.normal) < SAME_FACE_COSINE]
+def reach_of(stroke: Stroke, inwards: Array, through_m: Array, company: Sequence[Stroke], thinnest: Stroke) -> Array:
+    """(n,) Strokes round both corners show where a crack ends. One does too, but not through the member's thickness."""
+    beside = [other for other in company if abs(other.normal @ stroke.normal) < SAME_FACE_COSINE]
     is_flanked = any(first.normal @ second.normal < -SAME_FACE_COSINE for first in beside for second in beside)
     if not beside or (abs(stroke.normal @ thinnest.normal) > SAME_FACE_COSINE and not is_flanked):
-        return np.full(len(inwards), np.inf)
-    furthest = (np.vstack([other.points for other in beside]) @ inwards.T).max(axis=0)
-    return np.maximum(furthest - dot(stroke.points, inwards), LEAST_REACH_M)
+        return through_m
+    tips_m = (np.vstack([other.points for other in beside]) @ inwards.T).max(axis=0) - dot(stroke.points, inwards)
+    least_m = min((STUB_SHARE if is_flanked else LONE_STUB_SHARE) * np.median(through_m), stroke.length_m)
+    return tips_m.clip(0, through_m) if np.median(tips_m) > least_m else through_m
 
 
 def off_edges(stroke: Stroke) -> Array:
@@ -117,7 +123,7 @@ def off_edges(stroke: Stroke) -> Array:
     return stroke.points + np.outer(np.linspace(OFF_EDGE_M, -OFF_EDGE_M, len(stroke.points)), stroke.chord)
 
 
-def sheet_of(member: Member, strokes: Sequence[Stroke]) -> Sheet:
+def sheet_of(member: Member, strokes: Sequence[Stroke], company: Sequence[Stroke]) -> Sheet:
     normal, origin = plane_normal(strokes), np.vstack([stroke.points for stroke in strokes]).mean(axis=0)
     first = unit(np.cross(normal, strokes[0].normal))
     axes = np.array([first, np.cross(normal, first), normal])
@@ -127,6 +133,6 @@ def sheet_of(member: Member, strokes: Sequence[Stroke]) -> Sheet:
     thinnest, outcrops = strokes[ranks.index(min(ranks))], []
     for stroke, own, through_m in zip(strokes, inwards, through, strict=True):
         local, steepness = (stroke.points - origin) @ axes.T, np.maximum(-dot(own, stroke.normals), 0.1)
-        reach_m = np.minimum(through_m, reach_of(stroke, own, strokes, thinnest))
+        reach_m = reach_of(stroke, own, through_m, company, thinnest)
         outcrops.append(Outcrop(stroke, local[:, :2], local[:, 2], own @ axes[:2].T, steepness, through_m, reach_m))
     return Sheet(origin, axes, outcrops)

@@ -10,7 +10,7 @@ from schemas.arrays import Array, dot, unit
 from twin_plugin.fe.cracking.cutting import Cut
 from twin_plugin.fe.cracking.sheets import Sheet
 from twin_plugin.fe.solid.bars import Bars
-from twin_plugin.fe.solid.member import ACROSS, ALONG, SLENDER, UP, Member
+from twin_plugin.fe.solid.member import ACROSS, ALONG, UP, Kind, Member
 
 MODULUS = 200e9
 USUAL_BAR_M = 0.016
@@ -20,12 +20,14 @@ LEAST_FREE_SHARE = 0.25
 MEAN_STRAIN = 0.85  # of a bar's strain in the crack, thanks to bond. EN 1992-1-1, equation 7.9, gives 0.6 to 1
 
 
-def layer_directions(member: Member) -> list[int]:
-    """The axes at whose two ends the bars lie."""
-    along, across, up = member.sides_m
-    if member.stands:
-        return [ACROSS] if along > SLENDER * across else [ALONG, ACROSS]
-    return [ACROSS] if up > 2 * SLENDER * across and member.is_upright is None else [UP]
+LINKS = 0.001  # about the least that EN 1992-1-1, 9.2.2, asks of a beam
+# The axes at whose two ends the bars lie, and each layer's share of the ratio.
+LAYERS: dict[Kind, dict[int, float]] = {
+    "beam": {UP: 1},
+    "slab": {UP: 1},
+    "wall": {ACROSS: 1},
+    "column": {ALONG: 0.25, ACROSS: 0.25},
+}
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,22 @@ class Steel:
     ratio: float | None
     bars: Bars | None
 
-    def in_layers(self, cut: Cut) -> Array:
-        """A layer's steel is spread from the face to as far behind the bars. A column's four share the ratio."""
-        axes, ratios = self.member.axes[layer_directions(self.member)], np.zeros(len(cut.samples))
-        each = (self.ratio or 0) / (1 if len(axes) == 1 else 4)
-        for axis in axes:
-            depths = np.array(
-                [self.member.depths_behind(cut.samples, np.tile(way, (len(ratios), 1))) for way in (axis, -axis)]
-            )
-            layer_m = np.clip(depths.sum(axis=0), 1e-6, 2 * self.cover_m + USUAL_BAR_M)
-            crossing = (1 - (cut.normals[cut.sample_of] @ axis) ** 2) ** 2
-            ratios += each * depths.sum(axis=0) / layer_m * (depths <= layer_m).sum(axis=0) * crossing
+    def layers(self, member: Member, points: Array, axis: int) -> Array:
+        """(n,) local ratios, for a ratio of 1. A layer is spread from the face to as far behind the bars."""
+        ways = np.outer([1, -1], member.axes[axis])
+        depths = np.array([member.depths_behind(points, np.tile(way, (len(points), 1))) for way in ways])
+        layer_m = np.clip(depths.sum(axis=0), 1e-6, 2 * self.cover_m + USUAL_BAR_M)
+        return depths.sum(axis=0) / layer_m * (depths <= layer_m).sum(axis=0)
+
+    def of_ratio(self, cut: Cut, ratio: float) -> Array:
+        ratios, parts = np.zeros(len(cut.samples)), self.member.parts_at(cut.samples)
+        for part in np.unique(parts):
+            member, points = self.member.each_alone[part], cut.samples[own := parts == part]
+            cosines = cut.normals[cut.sample_of[own]] @ member.axes.T
+            for axis, share in LAYERS[member.kind].items():
+                ratios[own] += ratio * share * self.layers(member, points, axis) * (1 - cosines[:, axis] ** 2) ** 2
+            if member.kind == "beam":
+                ratios[own] += LINKS / 2 * self.layers(member, points, ACROSS) * cosines[:, UP] ** 4
         return ratios
 
     def of_bars(self, cut: Cut, bars: Bars) -> Array:
@@ -68,16 +75,16 @@ class Steel:
     def ratios(self, cut: Cut) -> Array:
         """(s,) at its samples: the share of the crack's area that acts as steel square to it."""
         if self.ratio:
-            return self.in_layers(cut)
+            return self.of_ratio(cut, self.ratio)
         return self.of_bars(cut, self.bars) if self.bars else np.zeros(len(cut.samples))
 
     def stiffness(self, ratios: Array, gaps_m: Array, concrete_modulus: Array) -> Array:
         """(s,) stresses for each metre of opening, from (s, 2) distances to the next cracks.
 
         A bar stretches over half the way to the next crack on each side, and at most over the largest spacing
-        of EN 1992-1-1, equation 7.11. The concrete's own stretch over that length is in the model already.
+        of EN 1992-1-1, equation 7.11, in bending. The concrete's own stretch is in the model already.
         """
-        spacing_m = 3.4 * self.cover_m + 0.34 * USUAL_BAR_M / np.maximum(ratios, 1e-9)
+        spacing_m = 3.4 * self.cover_m + 0.17 * USUAL_BAR_M / np.maximum(ratios, 1e-9)
         length_m = np.minimum(gaps_m, spacing_m[:, None]).mean(axis=1)
         free_share = np.maximum(1 - ratios * MODULUS / concrete_modulus, LEAST_FREE_SHARE)
         return ratios * MODULUS / (MEAN_STRAIN * free_share * length_m)

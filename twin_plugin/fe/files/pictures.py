@@ -21,7 +21,7 @@ from twin_plugin.fe.solid.member import ACROSS, UP
 WIDTH_PX, PANEL_INCHES, DPI = 800, 4.6, 130
 CONCRETE, CRACK, SCALE = np.array([0.86, 0.86, 0.84]), np.array([0.85, 0.1, 0.1]), colormaps["viridis"]
 EXAGGERATED_SHARE = 0.07  # of the longest side
-MOST_LABELS = 30
+MOST_LABELS = 18
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,16 +1,20 @@
 """An analysis in words: the table of results, and what they rest on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from schemas.analysis import Analysis, Cracked
+from schemas.notes import listed
 from twin_plugin.exporters.wording import counted
-from twin_plugin.fe.cracking.steel import Steel, layer_directions
+from twin_plugin.fe.cracking.band import Band
+from twin_plugin.fe.cracking.sheets import Sheet
+from twin_plugin.fe.cracking.steel import LINKS, Steel
 from twin_plugin.fe.solid.concrete import MPA
-from twin_plugin.fe.solid.member import ACROSS, UP
 
-LAYERS: dict[tuple[int, ...], str] = {
-    (UP,): "near the top and again near the bottom",
-    (ACROSS,): "near each of the two faces",
+LAYERS = {
+    "beam": f"near a beam's bottom and again near its top, with links of {100 * LINKS:g} %",
+    "slab": "near a slab's bottom and again near its top, both ways",
+    "wall": "near each of a wall's two faces, both ways",
+    "column": "shared between a column's four faces, with as much in its links",
 }
 NO_VERDICT = (
     "These figures compare stiffness under one load. They say nothing of strength, and are no verdict on safety."
@@ -56,12 +60,26 @@ def mechanism_lines(analysis: Analysis) -> list[str]:
     return [f"{depth_words(one)}, it is a mechanism: {one.mechanism}." for one in analysis.cracked if one.mechanism]
 
 
+def depth_notes(cracked: Cracked, band: Band, sheets: Sequence[Sheet], depth_m: float, steel: Steel) -> Iterator[str]:
+    outcrops, weakening = [outcrop for sheet in sheets for outcrop in sheet.outcrops], set(band.cracks)
+    cases = {
+        "too small to weaken an element of this mesh": {outcrop.stroke.crack for outcrop in outcrops} - weakening,
+        "taken only as far as their tips round the corner, which holds if the photos reach beyond those": {
+            outcrop.stroke.crack for outcrop in outcrops if outcrop.stops_short(depth_m)
+        },
+        "crossed by none of the model's bars. If there are others, give --reinforcement": (
+            weakening - set(band.cracks[band.steel > 0]) if steel.bars else set()
+        ),
+    }
+    yield from (f"{depth_words(cracked)}, {listed(sorted(ids))}: {words}." for words, ids in cases.items() if ids)
+
+
 def steel_words(steel: Steel) -> str:
-    role = "It bridges the cracks, stays elastic, and adds nothing to sound concrete."
+    role = "It bridges the cracks that cross it, stays elastic, and adds nothing to sound concrete."
     if steel.ratio:
-        where = LAYERS.get(tuple(layer_directions(steel.member)), "in all, shared between the four faces")
+        where = "; ".join(dict.fromkeys(LAYERS[alone.kind] for alone in steel.member.each_alone))
         cover = f"under {1000 * steel.cover_m:g} mm of cover"
-        return f"Steel: {100 * steel.ratio:g} % of the section {where}, both ways, {cover}. {role}"
+        return f"Steel: {100 * steel.ratio:g} % of the section {where}, {cover}. {role}"
     if steel.bars:
         return f"Steel: {counted(steel.bars.count, 'bar')} of the model. {role}"
     return (

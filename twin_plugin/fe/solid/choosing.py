@@ -12,14 +12,20 @@ from schemas.notes import listed
 from twin_plugin.exporters.ifc.writing import file_origin_m
 from twin_plugin.fe.solid.bodies import body_of, triangles_of
 from twin_plugin.fe.solid.concrete import Concrete, material_names, stated_concrete
-from twin_plugin.fe.solid.member import Member, Part
+from twin_plugin.fe.solid.member import Kind, Member, Part
 from twin_plugin.fe.solid.thickening import thickened
 from twin_plugin.model.geometry import NOT_PHYSICAL
 from twin_plugin.model.held import FACE_TYPE, our_numbers
 from twin_plugin.model.reading import IfcSource
 
 USUAL_MPA = 30.0
-UPRIGHT = {"IfcColumn": True, "IfcWall": True, "IfcPile": True, "IfcBeam": False, "IfcSlab": False}
+KINDS: dict[str, Kind] = {
+    "IfcColumn": "column",
+    "IfcPile": "column",
+    "IfcWall": "wall",
+    "IfcBeam": "beam",
+    "IfcSlab": "slab",
+}
 
 
 def name_of(element: Any) -> str:
@@ -84,7 +90,7 @@ def member_of(
             body = found
         else:
             raise InputError(f"{name_of(element)} has no 3D body in {source.path}. Export the model with its geometry.")
-        parts.append(Part(element.GlobalId, name_of(element), body, concrete_of(element, given)))
-    is_upright = next((stands for kind, stands in UPRIGHT.items() if elements[0].is_a(kind)), None)
+        kind = next((kind for ifc_class, kind in KINDS.items() if element.is_a(ifc_class)), None)
+        parts.append(Part(element.GlobalId, name_of(element), body, concrete_of(element, given), kind))
     origin_m = np.zeros(3) if inspection.frame.kind == "model" else file_origin_m(inspection)
-    return Member(parts, is_upright, origin_m, stray_m)
+    return Member(parts, origin_m, stray_m)

@@ -1,7 +1,8 @@
 """One element of the model, or several joined, as one solid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import trimesh
@@ -12,6 +13,7 @@ from schemas.frame import Frame
 from twin_plugin.fe.solid.bodies import Body
 from twin_plugin.fe.solid.concrete import Concrete
 
+Kind = Literal["column", "wall", "beam", "slab"]
 ALONG, ACROSS, UP = range(3)
 JOINT_M, MOST_JOINTS = 0.002, 6
 SAME_LENGTH = 1.01
@@ -30,6 +32,7 @@ class Part:
     name: str
     body: Body
     concrete: Concrete
+    kind: Kind | None  # by its class, where that tells
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +40,9 @@ class Member:
     """Its own arrays, and all that is made of it, are less `origin_m`."""
 
     parts: list[Part]
-    is_upright: bool | None  # by its class, where that tells
     file_origin_m: Array  # what the bodies' coordinates lack
     stray_m: float = 0.0  # how far the photographed face lies from a solid that was made of it
+    whole: "Member | None" = None  # that it is a part of
 
     @property
     def name(self) -> str:
@@ -47,7 +50,7 @@ class Member:
 
     @cached_property
     def origin_m(self) -> Array:
-        middle_m = self.parts[0].body.vertices.mean(axis=0) + self.file_origin_m
+        middle_m = (self.whole or self).parts[0].body.vertices.mean(axis=0) + self.file_origin_m
         return np.array(Frame(kind="model").around(middle_m).origin_m)
 
     @property
@@ -83,9 +86,26 @@ class Member:
         return np.ptp(self.surface.vertices @ self.axes.T, axis=0)
 
     @property
-    def stands(self) -> bool:
+    def is_long(self) -> bool:
+        """In plan."""
+        return bool(self.sides_m[ALONG] > SLENDER * self.sides_m[ACROSS])
+
+    @property
+    def kind(self) -> Kind:
+        """Its first part's, or else by its shape."""
         along, across, up = self.sides_m
-        return bool(up > along or up > 2 * SLENDER * across) if self.is_upright is None else self.is_upright
+        if up > along or up > 2 * SLENDER * across:
+            return self.parts[0].kind or ("wall" if self.is_long else "column")
+        return self.parts[0].kind or ("slab" if across > 2 * SLENDER * up else "beam")
+
+    @property
+    def stands(self) -> bool:
+        return self.kind in ("column", "wall")
+
+    @cached_property
+    def each_alone(self) -> list["Member"]:
+        """In the same coordinates."""
+        return [replace(self, parts=[part], whole=self) for part in self.parts]
 
     @property
     def thickness_m(self) -> float:
@@ -101,7 +121,7 @@ class Member:
         """(n,) indices of the parts that (n, 3) points are in, or else nearest to."""
         if len(self.parts) == 1:
             return np.zeros(len(points), int)
-        casters = [Raycaster(part.body.vertices + self.body_shift_m, part.body.triangles) for part in self.parts]
+        casters = [alone.caster for alone in self.each_alone]
         return np.argmin([own.nearest(points).distance * ~is_inside(own, points) for own in casters], axis=0)
 
     def depths_behind(self, points: Array, directions: Array) -> Array:

@@ -1,6 +1,5 @@
 """Supports and loads, as a preset or a TOML file gives them."""
 
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -10,14 +9,13 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_
 
 from schemas.errors import InputError
 from schemas.record import Record, Vector
-from schemas.texts import read_text
+from schemas.texts import read_toml
 from twin_plugin.fe.cracking.strokes import Stroke
 from twin_plugin.fe.mesh.faces import SIDE_NAMES
-from twin_plugin.fe.solid.member import ACROSS, ALONG, SLENDER, UP, Member
+from twin_plugin.fe.solid.member import ACROSS, ALONG, UP, Member
 
 PRESETS = ("cantilever", "simply-supported", "fixed", "compression", "tension")
 PRESET_KN = 100.0
-MOST_BYTES = 100_000
 LOWER = BeforeValidator(lambda text: text.strip().casefold() if isinstance(text, str) else text)
 Axis = Literal["along", "across", "up"]
 AXES: tuple[Axis, ...] = ("along", "across", "up")
@@ -44,6 +42,14 @@ class Patch(Record):
 class Support(Patch):
     hold: list[Annotated[Axis, LOWER]] = Field(default=list(AXES))
     hold_mean: list[Annotated[Axis, LOWER]] = Field(default=[])
+
+    @model_validator(mode="after")
+    def holds_each_way_once(self) -> Self:
+        if self.hold_mean and "hold" not in self.model_fields_set:
+            object.__setattr__(self, "hold", [])
+        if set(self.hold) & set(self.hold_mean):
+            raise ValueError("one direction is in both hold and hold_mean")
+        return self
 
     @property
     def words(self) -> str:
@@ -94,15 +100,7 @@ class Case(Record):
 def read_case(path: Path) -> Case:
     remedy = "docs/finite-elements.md shows the form."
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path} is over {MOST_BYTES // 1000} kB, and so no file of supports and loads. {remedy}")
-        return Case.model_validate(tomllib.loads(read_text(path)))
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be read ({error.strerror}). Give --case a TOML file, or one of {', '.join(PRESETS)}."
-        ) from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML ({error}). Write decimals with a point, and words in quotes.") from None
+        return Case.model_validate(read_toml(path, f"Give --case a TOML file, or one of {', '.join(PRESETS)}."))
     except ValidationError as error:
         fault = max(error.errors(), key=lambda fault: fault["type"] == "extra_forbidden")
         place = " ".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"]) or "the file"
@@ -111,10 +109,9 @@ def read_case(path: Path) -> Case:
 
 def most_cracked(member: Member, strokes: Sequence[Stroke]) -> tuple[int, int]:
     """The axis and the sign of that side of a standing member whose cracks bending would open most."""
-    is_wall = member.sides_m[ALONG] > SLENDER * member.sides_m[ACROSS]
     level_m = np.array([stroke.length_m * np.hypot(*member.axes[:UP] @ stroke.chord) for stroke in strokes])
     facing = np.reshape([stroke.normal for stroke in strokes], (-1, 3)) @ member.axes.T
-    sides = [(axis, sign) for axis in (ACROSS, ALONG)[: 1 if is_wall else 2] for sign in (-1, 1)]
+    sides = [(axis, sign) for axis in (ACROSS, ALONG)[: 1 if member.is_long else 2] for sign in (-1, 1)]
     return max(sides, key=lambda side: level_m @ np.maximum(side[1] * facing[:, side[0]], 0))
 
 

@@ -16,7 +16,10 @@ GRIP = 0.1  # rough lips hold if the pressure is this share of the shear
 SETTLED, SLIGHT = 0.02, 0.05  # of the work that the cracks add, and of the sound work where they add little
 MOST_ROUNDS, IDLE_SHARE = 12, 0.02
 FREE_ROUNDS = 5  # after these, a crack may only open, so that the rounds cannot go in a circle
+FRICTION = 2.0  # of a rough crack, at most. Beyond it a loose piece slides off
 HINGE_SHARE = 0.2  # a loose piece that touches on less of its crack tips over
+
+Rims = list[tuple[Array, Array]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,7 @@ def is_idle(band: Band, stresses: Array) -> Array:
     return across < IDLE_SHARE * np.linalg.norm(stresses, axis=(1, 2))
 
 
-def rims_of(mesh: Tetrahedra, band: Band, loading: Loading) -> list[tuple[Array, Array]]:
+def rims_of(mesh: Tetrahedra, band: Band, loading: Loading) -> Rims:
     """Each piece that only contact could hold: its cells, and the rows of the band that touch it."""
     pieces = loading.loose(mesh, band.spread(band.is_free, len(mesh.cells))) if band.is_free.any() else []
     touching = (np.isin(mesh.cells[band.cells], mesh.cells[piece]).any(axis=1) & band.is_free for piece in pieces)
@@ -67,10 +70,9 @@ def severing_words(mesh: Tetrahedra, band: Band, piece: Array, rim: Array) -> st
     )
 
 
-def settle(solver: Solver, band: Band, sound: Array) -> State:
-    """`sound` are the (n, 3) movements of the member without cracks."""
+def rounds(solver: Solver, band: Band, sound: Array, rims: Rims) -> State:
     mesh, loading = solver.deck.model.mesh, solver.loading
-    rims, is_open = rims_of(mesh, band, loading), np.zeros(len(band.cells), bool)
+    is_open = np.zeros(len(band.cells), bool)
     # A shut crack opens by only a row of elements a round. So all start open, but for those that keep a piece in place.
     wanted, idle = ~is_open, is_idle(band, stresses := stresses_of(mesh, band, sound))
     for _, rim in rims:
@@ -89,3 +91,17 @@ def settle(solver: Solver, band: Band, sound: Array) -> State:
             return State(is_open, movements)
         wanted = is_pulled(band, stresses_of(mesh, band, movements)) | idle | (is_open & (turn >= FREE_ROUNDS))
     return State(is_open, movements, is_settled=False)
+
+
+def settle(solver: Solver, band: Band, sound: Array) -> State:
+    """`sound` are the (n, 3) movements of the member without cracks."""
+    mesh = solver.deck.model.mesh
+    state = rounds(solver, band, sound, rims := rims_of(mesh, band, solver.loading))
+    if state.movements is None:
+        return state
+    forces = dot(stresses_of(mesh, band, state.movements), band.normals[:, None]) * band.areas_m2[:, None]
+    pressures, shears = -dot(forces, band.normals), np.linalg.norm(np.cross(forces, band.normals), axis=1)
+    for piece, rim in rims:
+        if shears[shut := rim[~state.is_open[rim]]].sum() > FRICTION * pressures[shut].sum():
+            return State(state.is_open, None, f"{severing_words(mesh, band, piece, rim)}, and it slides off")
+    return state

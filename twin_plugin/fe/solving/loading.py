@@ -107,6 +107,10 @@ def loading_of(case: Case, model: Model, source: str) -> Loading:
         shares = on_nodes(mesh, sides, np.linalg.norm(mesh.areas_of(sides), axis=1)[:, None])[:, 0]
         for axis in map(AXES.index, set(support.hold_mean)):
             if len(nodes := np.flatnonzero((shares > 0) & ~held[:, axis])):
+                if any(mean.axis == axis and np.isin(nodes, mean.nodes).any() for mean in means):
+                    raise InputError(
+                        f"{source}: two supports with the same hold_mean meet on the {support.place}. Make them one."
+                    )
                 means.append(Mean(axis, nodes, shares[nodes] / shares.sum()))
     weakened = np.concatenate([[], *(band.cells for band in model.bands.values())])
     forces, weights, whole_n = np.zeros(mesh.points.shape), np.zeros(mesh.points.shape), 0.0
