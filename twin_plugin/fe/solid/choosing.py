@@ -19,6 +19,7 @@ from twin_plugin.model.held import FACE_TYPE, our_numbers
 from twin_plugin.model.reading import IfcSource
 
 USUAL_MPA = 30.0
+THINNEST_M = 1e-4
 KINDS: dict[str, Kind] = {
     "IfcColumn": "column",
     "IfcPile": "column",
@@ -93,4 +94,9 @@ def member_of(
         kind = next((kind for ifc_class, kind in KINDS.items() if element.is_a(ifc_class)), None)
         parts.append(Part(element.GlobalId, name_of(element), body, concrete_of(element, given), kind))
     origin_m = np.zeros(3) if inspection.frame.kind == "model" else file_origin_m(inspection)
-    return Member(parts, origin_m, stray_m)
+    member = Member(parts, origin_m, stray_m)
+    if flat := next((alone for alone in member.each_alone if not alone.thickness_m > THINNEST_M), None):
+        raise InputError(
+            f"{flat.name} cannot be meshed: its faces enclose no volume in {source.path}. Export it as a closed solid."
+        )
+    return member
