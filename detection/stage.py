@@ -13,6 +13,7 @@ from detection.lines.centre_lines import Trace, cracks_in
 from detection.lines.confidence import Calibration
 from detection.lines.visibility import finest_px_of
 from detection.lines.widths import read_line
+from detection.published.grids import patches_in
 from detection.segmentation.inference import Detector
 from schemas.arrays import Array
 from schemas.detections import Branch2D, Crack2D, Detections, PhotoCracks
@@ -95,9 +96,13 @@ def detect_photo(
     else:
         pixels = read_pixels(photo.path)
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-        traces, mask = cracks_in(detector.evidence(pixels, grey), detector.calibration)
-        cracks = [crack_of(trace, grey, detector.calibration, mm_per_px) for trace in traces]
-        found = PhotoCracks(name=photo.name, blur_px=blur_of(grey), cracks=cracks)
+        cracks, patches = [], None
+        if classifier := detector.classifier:
+            patches, mask = patches_in(classifier, pixels)
+        else:
+            traces, mask = cracks_in(detector.evidence(pixels, grey), detector.calibration)
+            cracks = [crack_of(trace, grey, detector.calibration, mm_per_px) for trace in traces]
+        found = PhotoCracks(name=photo.name, blur_px=blur_of(grey), cracks=cracks, patches=patches)
         workspace.write(
             stored_mask, cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].tobytes()
         )

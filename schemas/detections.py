@@ -5,6 +5,8 @@ from typing import Literal
 from schemas.photos import PhotoUse
 from schemas.record import Record
 
+SOUND, CRACKED = "sound", "cracked"  # as classes
+
 
 class Branch2D(Record):
     points_px: list[tuple[float, float]]
@@ -24,14 +26,45 @@ class Crack2D(Record):
     branches: list[Branch2D]
 
 
+class Patch(Record):
+    box_px: tuple[int, int, int, int]
+    """Left, top, right and bottom."""
+    kind: str
+    probability: float
+
+    @property
+    def is_marked(self) -> bool:
+        return self.kind != SOUND
+
+
 class PhotoCracks(Record):
     name: str
     blur_px: float | None = None
     """How far detail is smeared in the photo's worst direction, as the sigma of a Gaussian."""
     cracks: list[Crack2D]
+    patches: list[Patch] | None = None
+    """Only from a classifier, which outlines no cracks."""
+
+
+class Showing(Record):
+    """A part of a video in which cracks are marked."""
+
+    start_s: float
+    end_s: float
+    photo: str
+    """The frame in which most of them was found."""
+
+
+class VideoCracks(Record):
+    name: str
+    marked: str
+    """Its marked copy, from the output folder."""
+    showings: list[Showing]
 
 
 class Detections(Record):
     format_version: Literal[1] = 1
     photos: list[PhotoCracks]
     left_out: list[PhotoUse] = []
+    videos: list[VideoCracks] = []
+    """Only from `detect`."""

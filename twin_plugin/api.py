@@ -8,12 +8,14 @@ from typing import Literal
 
 from schemas.detections import Detections
 from schemas.errors import InputError
-from schemas.evaluation import Evaluation
+from schemas.evaluation import ClassEvaluation, CrossValidation, Evaluation
 from schemas.frame import Survey
 from schemas.inspection import Inspection, read_inspection
 from schemas.review import Units
 from schemas.runner import Progress, silent
+from schemas.training import LossName, OptimizerName
 from schemas.workspace import Workspace
+from schemas.workspace_2d import Workspace2D
 
 PathLike = str | os.PathLike[str]
 Photos = PathLike | Iterable[PathLike]
@@ -111,13 +113,15 @@ def detect(
     out: PathLike,
     model: PathLike = "default",
     mm_per_px: float | None = None,
+    heat_maps: bool = False,
     device: Device = "auto",
     progress: Progress = silent,
 ) -> Detections:
     """Find the cracks in each photo alone, and write masks, overlays and `detections.json` to `out`."""
     from twin_plugin.jobs import detecting
 
-    return detecting.detect(paths_of(photos), Workspace(Path(out)), os.fspath(model), mm_per_px, device, progress)
+    workspace = Workspace2D(Path(out))
+    return detecting.detect(paths_of(photos), workspace, os.fspath(model), mm_per_px, heat_maps, device, progress)
 
 
 def reconstruct(
@@ -154,15 +158,28 @@ def train(
     model: PathLike = "default",
     from_scratch: bool = False,
     steps: int | None = None,
+    folds: int | None = None,
+    minutes: float | None = None,
+    loss: LossName | None = None,
+    optimizer: OptimizerName | None = None,
+    rate: float | None = None,
+    batch: int | None = None,
+    patch_px: int | None = None,
+    input_px: int | None = None,
+    backbone: PathLike | None = None,
+    classifier: PathLike | None = None,
     label: str | Iterable[str] = (),
     device: Device = "auto",
     progress: Progress = silent,
-) -> Evaluation:
+) -> Evaluation | ClassEvaluation | CrossValidation:
     """Fit a detector to labelled photos, write it to `out/model.safetensors`, and score it on the validation ones."""
+    from detection.published.choices import Choices
     from twin_plugin.jobs import training
 
-    plan = training.Plan(os.fspath(model), from_scratch, steps)
-    return training.train(paths_of(data), paths_of(val), Workspace(Path(out)), plan, names_of(label), device, progress)
+    weights = None if backbone is None else os.fspath(backbone)
+    choices = Choices(minutes, loss, optimizer, rate, batch, patch_px, input_px, weights, optional(classifier))
+    plan, workspace = training.Plan(os.fspath(model), from_scratch, steps, folds, choices), Workspace2D(Path(out))
+    return training.train(paths_of(data), paths_of(val), workspace, plan, names_of(label), device, progress)
 
 
 def evaluate(
@@ -173,12 +190,12 @@ def evaluate(
     label: str | Iterable[str] = (),
     device: Device = "auto",
     progress: Progress = silent,
-) -> Evaluation:
-    """Score a detector on labelled photos, and write `evaluation.json`, a plot and the worst cases to `out`."""
+) -> Evaluation | ClassEvaluation:
+    """Score a detector on labelled photos, and write `evaluation.json` and its pictures to `out`."""
     from twin_plugin.jobs import evaluating
 
     return evaluating.evaluate(
-        paths_of(data), Workspace(Path(out)), os.fspath(model), names_of(label), device, progress
+        paths_of(data), Workspace2D(Path(out)), os.fspath(model), names_of(label), device, progress
     )
 
 

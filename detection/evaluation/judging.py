@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
+from detection.evaluation.groups import groups_of
 from detection.labelled.sample import Sample
 from detection.lines.centre_lines import likely_mask, mask_of, traces_of
 from detection.lines.confidence import Calibration
-from detection.segmentation.engine import Engine
-from detection.segmentation.inference import evidence_of
+from detection.segmentation.inference import AnyEngine, evidence_of
 from schemas.arrays import Array
 
 TOLERANCE_SHARE = 1 / 500  # of the long side, where that is more: large photos are labelled zoomed out
@@ -39,6 +39,7 @@ class Judged:
     by_evidence: Array  # (2, 256) pixel counts by label and by evidence
     by_confidence: Array  # (100,) pixels of labelled centre line, by the best confidence of a candidate near them
     candidates: list[Candidate]
+    groups: tuple[str, ...] = ()
 
     @property
     def wrong_px(self) -> int:
@@ -63,10 +64,11 @@ def counts_by_label(values: Array, label: Array) -> Array:
     return np.array([sum(np.bincount(row, minlength=256) for row in values) - cracked, cracked])
 
 
-def judge(engine: Engine, calibration: Calibration, sample: Sample) -> tuple[Judged, Array]:
+def judge(engine: AnyEngine, calibration: Calibration, sample: Sample) -> tuple[Judged, Array]:
     """The counts, and the mask that `cracktwin detect` would write."""
     photo, label = sample.read()
-    evidence = evidence_of(engine, photo, cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), calibration)
+    grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+    evidence = evidence_of(engine, photo, grey, calibration)
     likely, tolerance_px = likely_mask(evidence, calibration.outline_logit), tolerance_for(sample, label)
     traces = traces_of(evidence, likely)
     mask = mask_of([trace for trace in traces if calibration.trusts(trace.traits)], likely)
@@ -84,5 +86,6 @@ def judge(engine: Engine, calibration: Calibration, sample: Sample) -> tuple[Jud
         by_evidence=counts_by_label(evidence, label),
         by_confidence=np.histogram(best, CONFIDENCE_BINS, (0, 1))[0],
         candidates=candidates,
+        groups=groups_of(grey, label, true_px),
     )
     return judged, mask

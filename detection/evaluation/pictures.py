@@ -1,6 +1,7 @@
-"""The precision-recall plot and the sheet of the worst cases."""
+"""The precision-recall plot, the confusion matrix and the sheet of the worst cases."""
 
 import io
+import warnings
 from collections.abc import Sequence
 
 import cv2
@@ -11,7 +12,7 @@ from matplotlib.lines import Line2D
 from detection.evaluation.judging import Judged, is_near, line_of
 from detection.evaluation.scores import line_curve, pixel_curve
 from schemas.arrays import Array
-from schemas.evaluation import Scores
+from schemas.evaluation import ClassEvaluation, Scores
 
 COLOURS = {"right": "#009e73", "false": "#d55e00", "missed": "#0072b2"}  # told apart by colour-blind readers too
 VIEW_PX = 640  # of a larger photo, the sheet shows the worst part
@@ -19,7 +20,9 @@ CASES_A_ROW = 3
 
 
 def saved(figure: Figure, kind: str) -> bytes:
-    figure.savefig(file := io.BytesIO(), format=kind)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        figure.savefig(file := io.BytesIO(), format=kind)
     return file.getvalue()
 
 
@@ -43,6 +46,21 @@ def precision_recall_plot(judged: Sequence[Judged], scores: Scores) -> bytes:
     axes.set_title("" if scores.line_recall is not None else "The set has no labelled crack")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left")
+    return saved(figure, "png")
+
+
+def confusion_plot(evaluation: ClassEvaluation) -> bytes:
+    """As PNG, shaded by the share of each true class."""
+    counts, names = np.array(evaluation.confusion), [one.name for one in evaluation.classes]
+    shares, side = counts / counts.sum(axis=1, keepdims=True).clip(1), min(3.5 + 0.5 * len(names), 20)
+    figure = Figure((side, side), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(shares, "Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(column, row, str(count), ha="center", va="center", color="w" if shares[row, column] > 0.5 else "k")
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set(xlabel="Found", ylabel="Derived from the masks" if evaluation.derived else "Labelled")
     return saved(figure, "png")
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from detection.evaluation.groups import GROUPS
 from detection.evaluation.judging import CONFIDENCE_BINS, Judged
 from schemas.arrays import Array
-from schemas.evaluation import ConfidenceBand, Scores
+from schemas.detections import SOUND
+from schemas.evaluation import ClassEvaluation, ClassScores, ConfidenceBand, GroupScores, Scores
 
 BANDS = 5
 DECIMALS = 4
@@ -65,6 +67,11 @@ def scores_of(judged: Sequence[Judged]) -> Scores:
     )
 
 
+def group_scores(judged: Sequence[Judged]) -> dict[str, GroupScores]:
+    members = {group: [one for one in judged if group in one.groups] for group in GROUPS}
+    return {group: GroupScores(photos=len(own), scores=scores_of(own)) for group, own in members.items() if own}
+
+
 def confidence_bands(judged: Sequence[Judged]) -> list[ConfidenceBand]:
     bands = []
     for band in range(BANDS):
@@ -75,3 +82,32 @@ def confidence_bands(judged: Sequence[Judged]) -> list[ConfidenceBand]:
             confidence, share = np.mean([(line.confidence, line.is_right) for line in lines], axis=0).round(2)
             bands.append(ConfidenceBand(lines=len(lines), mean_confidence=confidence, share_right=share))
     return bands
+
+
+def confusion_of(true: Array, found: Array, classes: int) -> Array:
+    """(classes, classes) counts, by the true class and then by the one found."""
+    return np.bincount((classes * true.astype(int) + found).ravel(), minlength=classes**2).reshape(classes, classes)
+
+
+def class_scores(confusion: Array, classes: Sequence[str], derived: bool) -> ClassEvaluation:
+    by_class = [
+        ClassScores(
+            name=name,
+            patches=true,
+            precision=ratio(right, found),
+            recall=ratio(right, true),
+            f1=ratio(2 * right, true + found),
+        )
+        for name, right, found, true in zip(
+            classes, confusion.diagonal(), confusion.sum(0), confusion.sum(1), strict=True
+        )
+    ]
+    counted = by_class[1:] if len(classes) == 2 and classes[0] == SOUND else by_class
+    f1s = [one.f1 for one in counted if one.f1 is not None]
+    return ClassEvaluation(
+        derived=derived,
+        accuracy=round(confusion.trace() / confusion.sum(), DECIMALS),
+        f1=ratio(sum(f1s), len(f1s)),
+        classes=by_class,
+        confusion=confusion.tolist(),
+    )

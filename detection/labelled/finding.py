@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from detection.labelled.classes import class_samples
 from detection.labelled.coco import Coco, coco_samples
 from detection.labelled.folders import MASK_FOLDERS, PHOTO_FOLDERS, child, paired
 from detection.labelled.labelme import LabelMe, labelme_samples
@@ -17,7 +18,7 @@ from schemas.photos import find_photo_files
 TRAIN_FOLDERS, VALIDATION_FOLDERS = ("train", "training"), ("val", "valid", "validation")
 TEST_FOLDERS = ("test", "testing")
 MAX_JSON_BYTES = 10**9  # twice the labels of all of COCO
-FORMS = "Name a folder that holds images/ and masks/, a COCO file, or a folder of LabelMe files."
+FORMS = "Name a folder that holds images/ and masks/, a COCO file, a folder of LabelMe files, or one of class folders."
 
 
 def read_labels(path: Path) -> Coco | LabelMe | None:
@@ -55,7 +56,7 @@ def samples_in(source: Path, labels: Sequence[str]) -> list[Sample]:
         return paired(photos, masks)
     files = {path: read_labels(path) for path in paths if path.name[0] != "."}
     if not any(files.values()) and source.is_dir():
-        return paired(source, source)
+        return paired(source, source) or class_samples(source)
     samples = labelme_samples(source, {path: file for path, file in files.items() if isinstance(file, LabelMe)}, labels)
     cocos = {path: file for path, file in files.items() if isinstance(file, Coco)}
     if len(cocos) > 1:  # they are often a training and a test split

@@ -30,6 +30,7 @@ class Sample:
     label_file: Path
     classes: frozenset[str] = frozenset()  # all that its set names
     tolerance_px: float = TOLERANCE_PX
+    whole_class: str | None = None  # of a picture from a class folder, whose mask is empty
 
     @classmethod
     def of(

@@ -40,3 +40,16 @@ def split(
     held = set(distinct[: min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * len(distinct))))])
     pairs = list(zip(training, digests, strict=True))
     return [sample for sample, key in pairs if key not in held], [sample for sample, key in pairs if key in held]
+
+
+def folds_of(samples: Sequence[Sample], count: int) -> list[tuple[list[Sample], list[Sample]]]:
+    """Each photo validates in one fold and is learnt from in the others. Copies stay together."""
+    digests = [digest_of_photo(sample) for sample in samples]
+    fold_of = {digest: place % count for place, digest in enumerate(sorted(set(digests)))}
+    if len(fold_of) < count:
+        raise InputError(f"--folds {count} needs as many photos, and there are {len(fold_of)}. Ask for fewer.")
+    pairs = [(sample, fold_of[digest]) for sample, digest in zip(samples, digests, strict=True)]
+    return [
+        ([sample for sample, own in pairs if own != fold], [sample for sample, own in pairs if own == fold])
+        for fold in range(count)
+    ]

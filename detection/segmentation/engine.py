@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from detection.lines.confidence import EVEN_EVIDENCE, EVIDENCE_STEPS
+from detection.lines.confidence import EVEN_EVIDENCE, EVIDENCE_STEPS, Calibration
 from detection.segmentation.devices import inference_format
 from detection.segmentation.layers import Convolution, box_mean
 from detection.segmentation.model import Model
@@ -31,9 +32,20 @@ PORTIONS = {"cpu": Portions(1024, (8, 12, 16, 20, 24), 1), "cuda": Portions(4096
 LEAST_TILE_PX = 512
 LOWEST_LOGIT = -6.0  # lower ones would eat a hairline's mask when the outline is smoothed
 
+Layers = TypeVar("Layers", bound=nn.Module)
+
 
 def as_evidence(logits: Tensor) -> Tensor:
     return (EVEN_EVIDENCE + 0.5 + EVIDENCE_STEPS * logits).clamp(0, 255).byte()
+
+
+def moved(model: Layers, device: torch.device) -> Layers:
+    """Ready for inference there."""
+    try:
+        return model.eval().requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"The GPU cannot be used ({cause}). Close what else uses it, or add --device cpu.") from None
 
 
 class Engine:
@@ -43,16 +55,14 @@ class Engine:
         for layer in list(model.eval().modules()):
             if isinstance(layer, Convolution):
                 layer.fold()
-        try:
-            model.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        except RuntimeError as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(
-                f"The GPU cannot be used ({cause}). Close what else uses it, or add --device cpu."
-            ) from None
+        moved(model, device)
         for part in (model.network, *model.scout.children()):
             part.to(inference_format(device))
         self.model, self.device, self.portions = model, device, PORTIONS[device.type]
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.model.calibration
 
     def scout(self, grey: Array) -> Array:
         """A logit for each cell of an (h, w) uint8 photo, whose sides count as rounded up to the network's stride."""

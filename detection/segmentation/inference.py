@@ -9,8 +9,12 @@ import numpy as np
 import torch
 
 from detection.lines.confidence import EVEN_EVIDENCE, Calibration
+from detection.published.catalogue import NAMES
+from detection.published.engine import PatchEngine
+from detection.published.stored import read_trained
 from detection.segmentation.devices import choose_device
 from detection.segmentation.engine import Engine
+from detection.segmentation.files import holds_method
 from detection.segmentation.model import read_model
 from detection.segmentation.scout import CELL_PX
 from detection.segmentation.wide_cracks import REDUCTION, dark_bands, reduced, wide_parts
@@ -22,6 +26,8 @@ from schemas.workspace import digest_of
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "weights" / "cracknet.safetensors"
 LEAST_SUSPICION = 4.0  # logits above the threshold, summed over a patch of cells
 OBVIOUS_LOGIT = 3.5  # of the scout
+
+AnyEngine = Engine | PatchEngine
 
 
 @dataclass(frozen=True)
@@ -41,22 +47,48 @@ class Detector:
 
     @property
     def calibration(self) -> Calibration:
-        return engine_of(self).model.calibration
+        return engine_of(self).calibration
+
+    @property
+    def classifier(self) -> PatchEngine | None:
+        return classifier_alone(engine_of(self))
+
+    def check_outlines(self) -> None:
+        if self.classifier:
+            raise InputError(
+                f"{self.weights} is a classifier. It says which patches are cracked, but not where a crack runs, "
+                "and an inspection needs the line to place and measure it. Use it in 'cracktwin detect', or put it "
+                f"before a segmenter: cracktwin train DATA --model unet-4x32 --classifier {self.weights}"
+            )
 
     def evidence(self, photo: Array, grey: Array) -> Array:
         return evidence_of(engine_of(self), photo, grey, self.calibration)
 
 
+def classifier_alone(engine: AnyEngine) -> PatchEngine | None:
+    """The engine, if it outlines nothing."""
+    return engine if isinstance(engine, PatchEngine) and not engine.card.segmenter else None
+
+
 def weights_of(model: str | Path) -> Path:
     weights = SHIPPED_WEIGHTS if model == "default" else Path(model)
+    if model in NAMES and not weights.is_file():
+        raise InputError(
+            f"--model {model} comes with no weights. Run 'cracktwin train DATA --model {model} --out DIR', "
+            "then name DIR/model.safetensors."
+        )
     if not weights.is_file():
         raise InputError(f"--model {model} is neither 'default' nor a file. Name a .safetensors file of weights.")
     return weights
 
 
 @lru_cache(maxsize=2)
-def engine_of(detector: Detector) -> Engine:
-    return Engine(read_model(detector.weights), torch.device(detector.device))
+def engine_of(detector: Detector) -> AnyEngine:
+    return engine_from(detector.weights, torch.device(detector.device))
+
+
+def engine_from(weights: Path, device: torch.device) -> AnyEngine:
+    return PatchEngine(read_trained(weights), device) if holds_method(weights) else Engine(read_model(weights), device)
 
 
 def followed(engine: Engine, photo: Array, wanted: Array, obvious: Array, settled: Array | None = None) -> Array:
@@ -98,8 +130,10 @@ def wide_evidence(engine: Engine, photo: Array, grey: Array, calibration: Calibr
     return wide if wide.any() else None
 
 
-def evidence_of(engine: Engine, photo: Array, grey: Array, calibration: Calibration) -> Array:
+def evidence_of(engine: AnyEngine, photo: Array, grey: Array, calibration: Calibration) -> Array:
     """(h, w) uint8 of an (h, w, 3) uint8 RGB photo and its grey values."""
+    if isinstance(engine, PatchEngine):
+        return engine.evidence(photo)
     logits = engine.scout(grey)
     evidence = followed(engine, photo, suspect(logits, calibration.scout_logit), logits > OBVIOUS_LOGIT)
     if (wide := wide_evidence(engine, photo, grey, calibration)) is not None:

@@ -1,21 +1,14 @@
-"""A detector as it is stored: two networks and a calibration in one safetensors file, which holds only numbers."""
+"""The default detector as it is stored: two networks and a calibration."""
 
 from pathlib import Path
 
 import torch
-from pydantic import ValidationError
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import nn
 
 from detection.lines.confidence import Calibration
+from detection.segmentation.files import DETECTOR_FORMAT, file_bytes, reading, tensors_in
 from detection.segmentation.network import CrackNet
 from detection.segmentation.scout import Scout
-from schemas.errors import InputError
-
-# The one key of the metadata, with the version. Several keys would be written in an order that changes the digest.
-FORMAT_NAME, FORMAT = "cracktwin_detector_", "cracktwin_detector_1"
-REMEDY = "Name a .safetensors file that 'cracktwin train' wrote, or leave --model out."
 
 
 class Model(nn.Module):
@@ -24,12 +17,7 @@ class Model(nn.Module):
         self.network, self.scout, self.calibration = network, scout, calibration
 
     def stored(self) -> bytes:
-        """Kernels lose nothing in 16 bits, but the normalisations' variances would."""
-        tensors = {
-            name: (value.half() if value.ndim > 1 else value).cpu().contiguous()
-            for name, value in self.state_dict().items()
-        }
-        return save(tensors, {FORMAT: self.calibration.model_dump_json()})
+        return file_bytes(self, DETECTOR_FORMAT, self.calibration)
 
 
 def blank_model() -> Model:
@@ -39,16 +27,8 @@ def blank_model() -> Model:
 
 
 def read_model(path: Path) -> Model:
-    try:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            if any(key.startswith(FORMAT_NAME) and key != FORMAT for key in metadata):
-                raise InputError(f"{path} was written by a later CrackTwin. Upgrade, or leave --model out.")
-            model = blank_model()
-            model.calibration = Calibration.model_validate_json(metadata.get(FORMAT, ""))
-            model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118 - no dict
-    except (SafetensorError, ValidationError, RuntimeError, OSError):
-        raise InputError(f"{path} is not a whole CrackTwin model. {REMEDY}") from None
-    if not all(value.isfinite().all() for value in model.state_dict().values()):
-        raise InputError(f"{path} has weights that are not numbers, so it would find nothing. {REMEDY}")
+    with reading(path) as metadata:
+        model = blank_model()
+        model.calibration = Calibration.model_validate_json(metadata[DETECTOR_FORMAT])
+        model.load_state_dict(tensors_in(path))
     return model

@@ -81,6 +81,11 @@ class CrackNet(nn.Module):
         )
         self.head = Head(DECODER_CHANNELS[0])
 
+    @property
+    def watched(self) -> nn.Module:
+        """The layer that heat maps show."""
+        return self.blend[2]
+
     def decoded(self, photo: Tensor) -> list[Tensor]:
         """The decoder's features, from a thirty-second of the size to a half."""
         features, levels = network_input(photo).to(self.head.weight.dtype), []

@@ -14,7 +14,7 @@ from detection.labelled.sample import Sample
 from detection.lines.centre_lines import cracks_in
 from detection.lines.confidence import Calibration, logits_of
 from detection.segmentation.engine import Engine
-from detection.segmentation.inference import followed, suspect
+from detection.segmentation.inference import AnyEngine, followed, suspect
 from detection.segmentation.scout import CELL_PX
 from schemas.arrays import Array
 from schemas.runner import Runner
@@ -52,7 +52,7 @@ def with_scout_logit(
 
 
 def with_outline_logit(
-    engine: Engine, calibration: Calibration, samples: Sequence[Sample], runner: Runner
+    engine: AnyEngine, calibration: Calibration, samples: Sequence[Sample], runner: Runner
 ) -> Calibration:
     """So that masks are as wide as the labels."""
     f1 = pixel_curve(judge_all("Tuning the outlines", engine, calibration, samples, runner))[2]
@@ -73,7 +73,9 @@ def fitted_weights(judged: Sequence[Judged], prior: Array) -> Array:
     return minimize(surprise, prior).x
 
 
-def with_confidence(engine: Engine, calibration: Calibration, samples: Sequence[Sample], runner: Runner) -> Calibration:
+def with_confidence(
+    engine: AnyEngine, calibration: Calibration, samples: Sequence[Sample], runner: Runner
+) -> Calibration:
     judged = judge_all("Tuning the confidence", engine, calibration, samples, runner)
     weights = fitted_weights(judged, np.array(calibration.weights))
     return calibration.model_copy(update={"weights": tuple(weights.round(3).tolist())})

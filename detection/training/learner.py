@@ -9,14 +9,12 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from detection.segmentation.devices import has_fast_bfloat16
-from detection.training.muon import Muon, suits_muon
+from detection.training.optimisers import OWN_OPTIMISERS, Optimiser, optimisers_for
 
-WEIGHT_DECAY = 0.04
 LEAST_NEW_SHARE = 0.04  # of the average that is kept, which so spans about 25 updates
-STORED_PARTS = ("model", "average", "muon", "adam")
 PLAIN_STEPS = 3  # of each shape, before CUDA records one: the first ones choose kernels and make the optimiser's state
 
-Loss = Callable[[Any, Tensor, Tensor], Tensor]  # of the model, (n, 3, h, w) uint8 RGB and (n, 1, h, w) targets
+Loss = Callable[[Any, Tensor, Tensor], Tensor]  # of the model, (n, 3, h, w) uint8 RGB and (n, 1, ...) targets
 
 
 def update_mean(means: Sequence[Tensor], news: Sequence[Tensor], count: Tensor | int) -> None:
@@ -39,39 +37,34 @@ class Learner:
         rates: dict[nn.Module, float],
         loss: Loss,
         device: torch.device,
-        with_muon: bool = True,
+        optimiser: Optimiser = "muon",
     ) -> None:
-        """`rates` has the highest learning rate of each part that learns. Adam does what Muon does not."""
+        """`rates` has the highest learning rate of each part that learns."""
         self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.rates, self.loss, self.device = rates, loss, device
         self.average = AveragedModel(self.model, multi_avg_fn=update_mean, use_buffers=True)
 
-        def groups(chosen: Callable[[Tensor], bool], decay: float) -> list[dict[str, Any]]:
-            return [
-                {"params": list(filter(chosen, part.parameters())), "lr": torch.zeros((), device=device)}
-                | {"weight_decay": decay, "highest": rate}
-                for part, rate in rates.items()
-            ]
-
-        self.muon = Muon(groups(lambda weights: with_muon and suits_muon(weights), WEIGHT_DECAY))
-        self.adam = torch.optim.AdamW(
-            groups(lambda weights: weights.ndim > 1 and not (with_muon and suits_muon(weights)), WEIGHT_DECAY)
-            + groups(lambda weights: weights.ndim == 1, 0.0),
-            betas=(0.9, 0.99),
-            fused=True,
-            capturable=device.type == "cuda",
-        )
+        self.optimisers = optimisers_for(optimiser, rates, device)
+        self.is_own = optimiser in OWN_OPTIMISERS
         self.recordings: dict[torch.Size, Recording] = {}
         self.shapes_seen: list[torch.Size] = []
 
+    @property
+    def parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
+        return {"model": self.model, "average": self.average, **self.optimisers}
+
+    @property
+    def groups(self) -> list[dict[str, Any]]:
+        return [group for optimiser in self.optimisers.values() for group in optimiser.param_groups]
+
     def state(self) -> dict[str, Any]:
-        return {name: getattr(self, name).state_dict() for name in STORED_PARTS}
+        return {name: part.state_dict() for name, part in self.parts.items()}
 
     def restore(self, state: dict[str, Any]) -> None:
         """Also from another device."""
-        for name in STORED_PARTS:
-            getattr(self, name).load_state_dict(state[name])
-        for group in self.adam.param_groups:
+        for name, part in self.parts.items():
+            part.load_state_dict(state[name])
+        for group in self.groups:
             group["capturable"] = self.device.type == "cuda"
 
     def descend(self, photos: Tensor, targets: Tensor) -> Tensor:
@@ -79,10 +72,10 @@ class Learner:
         with torch.autocast(self.device.type, torch.bfloat16, has_fast_bfloat16(self.device), cache_enabled=False):
             loss = self.loss(self.model, photos.permute(0, 3, 1, 2), targets[:, None] / 255)
         loss.backward()
-        for part in self.rates:
+        for part in self.rates if self.is_own else ():  # none of the papers clips
             nn.utils.clip_grad_norm_(part.parameters(), 2.0)
-        self.muon.step()
-        self.adam.step()
+        for optimiser in self.optimisers.values():
+            optimiser.step()
         return loss.detach()
 
     def replay(self, photos: Tensor, targets: Tensor) -> Tensor:
@@ -100,8 +93,8 @@ class Learner:
         return recording.loss.clone()
 
     def learn(self, pace: float, photos: Tensor, targets: Tensor) -> Tensor:
-        """At a share `pace` of the rates, from uint8 photos (n, h, w, 3) and targets (n, h, w). Returns the loss."""
-        for group in self.muon.param_groups + self.adam.param_groups:
+        """At a share `pace` of the rates, from uint8 photos (n, h, w, 3) and targets (n, ...). Returns the loss."""
+        for group in self.groups:
             group["lr"].fill_(pace * group["highest"])
         batch = (part.to(self.device, non_blocking=True) for part in (photos, targets))
-        return self.replay(*batch) if self.device.type == "cuda" else self.descend(*batch)
+        return self.replay(*batch) if self.device.type == "cuda" and self.is_own else self.descend(*batch)

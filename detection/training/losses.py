@@ -1,10 +1,14 @@
 """What training makes small. Targets are (n, 1, h, w) in 0..1, and every sum runs over the whole batch."""
 
+from collections.abc import Callable
+from functools import partial
+
 from torch import Tensor
 from torch.nn import functional
 
 from detection.segmentation.scout import CELL_PX
 from detection.training.painting.brushes import TARGET_WIDTH_PX
+from schemas.training import LossName
 
 TOLERANCE_PX = 3  # labels of one crack differ by this much from set to set
 SOFTENING = 2.0
@@ -16,8 +20,26 @@ def spread(image: Tensor, reach_px: int) -> Tensor:
     return functional.max_pool2d(functional.max_pool2d(image, (side, 1), 1, (reach_px, 0)), (1, side), 1, (0, reach_px))
 
 
+def tversky(found: Tensor, target: Tensor, miss_cost: float, weight: Tensor | float = 1.0) -> Tensor:
+    """The overlap, where a missed pixel costs `miss_cost` and a false one the rest of 1."""
+    both = miss_cost * target + (1 - miss_cost) * found
+    return ((weight * found * target).sum() + 0.5) / ((weight * both).sum() + 0.5)
+
+
 def dice(found: Tensor, target: Tensor, weight: Tensor | float = 1.0) -> Tensor:
-    return (2 * (weight * found * target).sum() + 1) / ((weight * (found + target)).sum() + 1)
+    return tversky(found, target, 0.5, weight)
+
+
+def focal_loss(logits: Tensor, target: Tensor, sound_cost: float, crack_cost: float, focus: float) -> Tensor:
+    """Cross-entropy that weighs cracks apart, and with a `focus` above 0 passes over what is already right.
+
+    Of pixels, or of (n, classes) logits against (n, 1, classes) targets, where the first class is the sound one.
+    """
+    if logits.ndim == 2:
+        surprise, cracked = functional.cross_entropy(logits, target[:, 0], reduction="none"), 1 - target[:, 0, 0]
+    else:
+        surprise, cracked = functional.binary_cross_entropy_with_logits(logits, target, reduction="none"), target
+    return ((sound_cost + (crack_cost - sound_cost) * cracked) * (1 - (-surprise).exp()) ** focus * surprise).mean()
 
 
 def outline_loss(logits: Tensor, target: Tensor) -> Tensor:
@@ -53,3 +75,20 @@ def scout_loss(logits: Tensor, target: Tensor) -> Tensor:
     cells = functional.max_pool2d(target, CELL_PX)
     weight = MISSED_CELL_COST * cells + 1 - spread(cells, 1)
     return functional.binary_cross_entropy_with_logits(logits, cells, weight)
+
+
+def tversky_loss(logits: Tensor, target: Tensor, miss_cost: float, power: float = 1.0) -> Tensor:
+    return (1 - tversky(logits.sigmoid(), target, miss_cost)).clamp_min(1e-6) ** power  # a root is steep at zero
+
+
+# With the constants of the papers that use them.
+OVERLAP_LOSSES: dict[LossName, Callable[[Tensor, Tensor], Tensor]] = {
+    "dice": partial(tversky_loss, miss_cost=0.5),
+    "tversky": partial(tversky_loss, miss_cost=0.7),
+    "focal-tversky": partial(tversky_loss, miss_cost=0.7, power=0.75),
+}
+NAMED_LOSSES = OVERLAP_LOSSES | {
+    "cross-entropy": partial(focal_loss, sound_cost=1, crack_cost=1, focus=0),
+    "cost-sensitive": partial(focal_loss, sound_cost=1, crack_cost=10, focus=1),
+    "focal": partial(focal_loss, sound_cost=0.75, crack_cost=0.25, focus=2),
+}

@@ -54,7 +54,7 @@ def enriched(room: Classroom, sets: Sets, data: Path) -> Sets:
 def train_round(
     room: Classroom, sets: Sets, number: int, steps: int, workspace: Workspace, device: torch.device, progress: Progress
 ) -> None:
-    learner = Learner(room, room.rates, Classroom.loss, device, with_muon=False)
+    learner = Learner(room, room.rates, Classroom.loss, device, "adamw")
     checkpoint = workspace.result("rounds", f"{number}-{steps}", ".pt")
     train(learner, Batches(PublicMix(sets), SHAPES, seed=number), steps, workspace, checkpoint, progress)
 

@@ -11,7 +11,8 @@ from schemas.errors import InputError
 from schemas.photos.metadata import Metadata
 from schemas.photos.photo import Photo
 from schemas.photos.pixels import open_photo, orientation_of
-from schemas.workspace import WORK_FOLDER, Workspace, digest_of
+from schemas.workspace import WORK_FOLDER, digest_of
+from schemas.workspace_2d import Workspace2D
 
 MAX_FILES = 100_000  # twenty times a whole bridge: more means that the wrong folder was named
 MAX_PHOTO_PIXELS = 160_000_000  # the largest survey cameras have 150 megapixels
@@ -31,7 +32,7 @@ def files_below(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         visited.add(real)
-        results = Workspace(Path(parent))
+        results = Workspace2D(Path(parent))
         ours = {path.name for path in results.outputs + results.evaluation_outputs} if WORK_FOLDER in folders else set()
         ours |= {results.frames.name} if (results.work / "frames").exists() else set()
         folders[:] = sorted(name for name in folders if name not in ours and not name.startswith("."))

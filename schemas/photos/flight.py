@@ -28,6 +28,7 @@ class Flight:
     photos: tuple[Photo, ...]
     left_out: tuple[PhotoUse, ...]
     notes: tuple[str, ...] = ()
+    clips: tuple[Clip, ...] = ()
 
     @property
     def contents(self) -> list[Photo]:
@@ -90,4 +91,6 @@ def read_flight(
         )
     notes = [f"The positions of {count} photos are those of {log.name}." for log, count in logged.items()]
     notes += [note for clip in clips for note in clip.notes]
-    return Flight(source, tuple(sorted(photos, key=lambda photo: photo.name)), tuple(left_out), tuple(notes))
+    return Flight(
+        source, tuple(sorted(photos, key=lambda photo: photo.name)), tuple(left_out), tuple(notes), tuple(clips)
+    )

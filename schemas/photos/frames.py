@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from schemas.arrays import Array
+from schemas.photos.motion import RETURN_PX, TRACKING_PX, Motion, shrunk, trackable
 
 STRETCH_SHARE = 0.13  # so that two kept frames overlap by three quarters or more
 WARP_SHARE = 0.06  # between its parts. In an orbit the picture stays in place, and turns
 MOVED_QUANTILE = 0.9  # of the points
-TRACKING_PX, SHARPNESS_PX = 480, 1920
+SHARPNESS_PX = 1920
 TRACKED_POINTS, FEWEST_POINTS, LOST_SHARE = 200, 8, 0.3
 MIDDLE_BONUS = 0.3  # among equally sharp frames, the middle one spaces them evenly
 LOOKS_A_STRETCH = 10  # a slow flight's frames in between are skipped
@@ -29,11 +30,6 @@ class Frame:
     sharpness: float
 
 
-def shrunk(grey: Array, side_px: int) -> Array:
-    share = min(1, side_px / max(grey.shape))
-    return cv2.resize(grey, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
-
-
 def sharpness_of(grey: Array) -> float:
     """The detail in the direction that has least, as motion blurs only one. Exposure does not count."""
     dx, dy = (cv2.Sobel(grey, cv2.CV_16S, *order, ksize=3).astype(np.float32).ravel() for order in ((1, 0), (0, 1)))
@@ -44,9 +40,7 @@ def sharpness_of(grey: Array) -> float:
 
 def frame_of(number: int, time_s: float, pixels: Array) -> Frame:
     grey = shrunk(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), SHARPNESS_PX)
-    small = np.log(shrunk(grey, TRACKING_PX) + np.float32(8))  # tracking must not see a change of exposure
-    grain = cv2.GaussianBlur(small, (0, 0), 1) - cv2.blur(small, (41, 41))
-    return Frame(number, time_s, pixels, (128 + 127 * np.tanh(4 * grain)).astype(np.uint8), sharpness_of(grey))
+    return Frame(number, time_s, pixels, trackable(grey), sharpness_of(grey))
 
 
 class Stretch:
@@ -55,6 +49,7 @@ class Stretch:
         self.start = self.now = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         self.count, self.last, self.progress, self.step = len(self.start), first, 0.0, 0.0
         self.best, self.worth, self.tracked = first, first.sharpness, 0
+        self.move = np.zeros(2)  # of the picture at the last look, in shares of its size
 
     def takes(self, frame: Frame) -> bool:
         """False for a frame that has moved too far, or that follows a cut."""
@@ -62,10 +57,11 @@ class Stretch:
             return False
         ahead, found, _ = cv2.calcOpticalFlowPyrLK(self.last.small, frame.small, self.now, None, maxLevel=4)
         back = cv2.calcOpticalFlowPyrLK(frame.small, self.last.small, ahead, None, maxLevel=4)[0]
-        kept = (found.ravel() > 0) & (np.linalg.norm(back - self.now, axis=1) < 1.5)
+        kept = (found.ravel() > 0) & (np.linalg.norm(back - self.now, axis=1) < RETURN_PX)
         if kept.sum() < max(FEWEST_POINTS, LOST_SHARE * self.tracked):
             return False
         self.tracked = self.tracked or int(kept.sum())  # what is lost at once, as on water, does not count
+        self.move = np.median((ahead - self.now)[kept], axis=0) / frame.small.shape[::-1]
         self.start, self.now, self.last = self.start[kept], ahead[kept], frame
         flow = (self.now - self.start) / frame.small.shape[::-1]
         moved, warped = np.quantile(
@@ -81,7 +77,7 @@ class Stretch:
         return progress < 1
 
 
-def stretches(video: cv2.VideoCapture, numbers: Iterable[int]) -> Iterator[Stretch]:
+def stretches(video: cv2.VideoCapture, numbers: Iterable[int], motion: Motion) -> Iterator[Stretch]:
     stretch: Stretch | None = None
     skip, due, blurred = 1, 0, 0
     for number in numbers:
@@ -93,7 +89,9 @@ def stretches(video: cv2.VideoCapture, numbers: Iterable[int]) -> Iterator[Stret
         if stretch and frame.sharpness < BLURRED_SHARE * stretch.last.sharpness and blurred < MOST_BLURRED:
             blurred += 1
             continue
-        if stretch and stretch.takes(frame):
+        is_taken = stretch and stretch.takes(frame)
+        motion.add(number, stretch.move if stretch and stretch.last is frame else None)
+        if stretch and is_taken:
             skip = int(np.clip(skip / (LOOKS_A_STRETCH * stretch.step + 1e-6), 1, min(skip + 1, LONGEST_SKIP)))
         else:
             yield from [stretch] if stretch else []
@@ -102,10 +100,10 @@ def stretches(video: cv2.VideoCapture, numbers: Iterable[int]) -> Iterator[Stret
     yield from [stretch] if stretch else []
 
 
-def sharpest_frames(video: cv2.VideoCapture, numbers: Iterable[int]) -> Iterator[Frame]:
-    """`numbers` counts the frames from zero, and goes on beyond the last."""
+def sharpest_frames(video: cv2.VideoCapture, numbers: Iterable[int], motion: Motion) -> Iterator[Frame]:
+    """`numbers` counts the frames from zero, and goes on beyond the last. `motion` is filled in."""
     last_s = -np.inf
-    for stretch in stretches(video, numbers):
+    for stretch in stretches(video, numbers, motion):
         # Where nothing can be followed, the frames are of a time lapse, or of water. Few of those are kept.
         if stretch.count >= FEWEST_POINTS and (stretch.tracked or stretch.best.time_s - last_s >= UNTRACKED_S):
             last_s = stretch.best.time_s

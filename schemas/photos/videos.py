@@ -5,7 +5,7 @@ import math
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 
@@ -14,12 +14,13 @@ import cv2
 from schemas.errors import InputError
 from schemas.photos.frames import sharpest_frames
 from schemas.photos.metadata import FULL_FRAME_DIAGONAL_MM
+from schemas.photos.motion import Motion
 from schemas.photos.photo import Photo
 from schemas.photos.subtitles import Subtitles
 from schemas.runner import Runner
 from schemas.workspace import Workspace, digest_of, key_of
 
-VERSION = 1
+VERSION = 2
 LONGEST_S = 7200  # three batteries
 MAX_SUBTITLE_BYTES = 200_000_000
 WHOLE_SHARE = 0.95  # of the frames that the header states, which is an estimate
@@ -30,16 +31,29 @@ PLAUSIBLE_EQUIVALENT_MM = (10, 400)
 
 @dataclass(frozen=True)
 class Clip:
+    name: str
+    path: Path
+    frames: int  # that can be decoded
+    motion: Motion
     photos: list[Photo]
     subtitle_file: Path | None
     notes: list[str]
 
+    @property
+    def numbers(self) -> list[int]:
+        """Of its photos among the frames."""
+        return [int(photo.path.stem) for photo in self.photos]
 
-def extract(path: Path, folder: Path, runner: Runner) -> None:
-    """Write the frames, and `frames.json` with their times."""
+
+def open_video(path: Path) -> cv2.VideoCapture:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-    video, step, times_s = cv2.VideoCapture(os.fspath(path), cv2.CAP_FFMPEG), "Choosing frames", {}
+    return cv2.VideoCapture(os.fspath(path), cv2.CAP_FFMPEG)
+
+
+def extract(path: Path, folder: Path, runner: Runner) -> None:
+    """Write the frames, and `frames.json` with their times and the picture's motion."""
+    video, step, times_s, motion = open_video(path), "Choosing frames", {}, Motion()
     stated, rate = max(1, int(video.get(cv2.CAP_PROP_FRAME_COUNT))), video.get(cv2.CAP_PROP_FPS)
     if rate > 0 and stated / rate > LONGEST_S:
         raise InputError(f"{path} runs for over {LONGEST_S // 3600} hours. Cut out the part that shows the structure.")
@@ -52,7 +66,7 @@ def extract(path: Path, folder: Path, runner: Runner) -> None:
             yield read
 
     size_px = (0, 0)
-    for frame in sharpest_frames(video, numbers()):
+    for frame in sharpest_frames(video, numbers(), motion):
         (folder / f"{frame.number:06d}.jpg").write_bytes(cv2.imencode(".jpg", frame.pixels, JPEG)[1])
         times_s[f"{frame.number:06d}.jpg"], size_px = frame.time_s, frame.pixels.shape[1::-1]
     video.release()
@@ -60,7 +74,7 @@ def extract(path: Path, folder: Path, runner: Runner) -> None:
     if not times_s:
         cause = "shows nothing that could be matched" if read else "is cut off, or is no video that can be decoded"
         raise InputError(f"{path} {cause}. Copy it from the camera again, or convert it to H.264 in an MP4 file.")
-    listing = {"size_px": size_px, "times_s": times_s, "read": read, "stated": stated}
+    listing = {"size_px": size_px, "times_s": times_s, "read": read, "stated": stated, "motion": asdict(motion)}
     (folder / "frames.json").write_text(json.dumps(listing))
 
 
@@ -104,7 +118,7 @@ def clip_of(name: str, path: Path, folder: Path) -> Clip:
             taken=subtitles.taken(time_s) if subtitles else None,
         )
         photos.append(photo)
-    return Clip(photos, subtitle_file, notes)
+    return Clip(name, path, listing["read"], Motion(**listing["motion"]), photos, subtitle_file, notes)
 
 
 def read_videos(videos: Mapping[str, Path], workspace: Workspace, runner: Runner) -> list[Clip]:

@@ -11,14 +11,13 @@ from typing import Annotated, Literal
 import typer
 
 import twin_plugin
+from twin_plugin.cli.learning import evaluate, train
 from twin_plugin.cli.options import (
     Cameras,
     ControlFile,
     Device,
     Folder,
     Inspector,
-    Labelled,
-    Labels,
     Logo,
     MeshFile,
     ModelFile,
@@ -31,11 +30,9 @@ from twin_plugin.cli.options import (
 from twin_plugin.cli.running import run
 from twin_plugin.cli.summary import (
     detection_summary,
-    evaluation_summary,
     export_summary,
     inspection_summary,
     survey_summary,
-    training_summary,
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -187,12 +184,13 @@ def detect(
     mm_per_px: Annotated[
         float | None, typer.Option(metavar="X", help="The size of a pixel, for widths in millimetres.")
     ] = None,
+    heat_maps: Annotated[bool, typer.Option("--heat-maps", help="Also draw what the network responded to.")] = False,
     device: Device = "auto",
 ) -> None:
-    """2D only: masks, centre lines and widths for each photo."""
+    """2D only: masks, centre lines and widths for each photo, and a marked copy of each video."""
     run(
         lambda progress: twin_plugin.detect(
-            photos, out=out, model=model, mm_per_px=mm_per_px, device=device, progress=progress
+            photos, out=out, model=model, mm_per_px=mm_per_px, heat_maps=heat_maps, device=device, progress=progress
         ),
         detection_summary,
         out,
@@ -224,46 +222,5 @@ def demo(out: Out = Path("cracktwin-demo")) -> None:
     run(lambda progress: twin_plugin.demo(out, progress=progress), inspection_summary, out)
 
 
-@app.command()
-def train(
-    data: Labelled,
-    out: Out,
-    val: Annotated[
-        list[Path] | None, typer.Option(metavar="DATA", help="Photos to calibrate on. Otherwise some are held out.")
-    ] = None,
-    model: ModelFile = "default",
-    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Start from random weights.")] = False,
-    steps: Annotated[int | None, typer.Option(metavar="N", help="2,000, or 20,000 from scratch.")] = None,
-    label: Labels = None,
-    device: Device = "auto",
-) -> None:
-    """Fine-tune the detector on your own labelled photos."""
-    run(
-        lambda progress: twin_plugin.train(
-            data,
-            out=out,
-            val=val or (),
-            model=model,
-            from_scratch=from_scratch,
-            steps=steps,
-            label=label or (),
-            device=device,
-            progress=progress,
-        ),
-        training_summary,
-        out,
-    )
-
-
-@app.command()
-def evaluate(
-    data: Labelled, out: Out, model: ModelFile = "default", label: Labels = None, device: Device = "auto"
-) -> None:
-    """Score a detector on labelled photos."""
-    run(
-        lambda progress: twin_plugin.evaluate(
-            data, out=out, model=model, label=label or (), device=device, progress=progress
-        ),
-        evaluation_summary,
-        out,
-    )
+app.command()(train)
+app.command()(evaluate)

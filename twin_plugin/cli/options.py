@@ -20,7 +20,7 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the 
 ModelFile = Annotated[str, typer.Option(metavar="NAME|FILE", help="'default', or a model from 'cracktwin train'.")]
 Labelled = Annotated[
     list[Path],
-    typer.Argument(metavar="DATA...", help="Folders with images/ and masks/, COCO files, or folders of LabelMe files."),
+    typer.Argument(metavar="DATA...", help="Folders with images/ and masks/, COCO files, LabelMe or class folders."),
 ]
 Labels = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="A COCO or LabelMe class that is a crack. May be repeated.")

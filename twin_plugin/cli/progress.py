@@ -44,6 +44,6 @@ def progress_display() -> Iterator[Progress]:
         def show(step: str, done: int, total: int) -> None:
             if step not in tasks:
                 tasks[step] = display.add_task(step, total=total)
-            display.update(tasks[step], completed=done)
+            display.update(tasks[step], completed=done, total=total)
 
         yield show

@@ -8,11 +8,12 @@ from typing import get_args
 
 from schemas.assessment import Change
 from schemas.detections import Detections
-from schemas.evaluation import Evaluation
 from schemas.frame import CameraFit, Frame, Survey
 from schemas.inspection import Inspection, ModelFit
+from schemas.notes import listed
 from schemas.photos import PhotoUse
 from schemas.workspace import Workspace
+from schemas.workspace_2d import Workspace2D
 from twin_plugin.exporters.wording import SCALE_SOURCES, counted, crack_words, review_words, words
 
 LISTED = 8
@@ -125,13 +126,26 @@ def export_summary(
         yield f"Train     cracktwin train {shlex.quote(str(training_set))} --out tuned"
 
 
-def detection_summary(detections: Detections, workspace: Workspace) -> Iterator[str]:
-    counts = [len(photo.cracks) for photo in detections.photos]
-    yield f"Found {counted(sum(counts), 'crack')} in {sum(map(bool, counts))} of {counted(len(counts), 'photo')}."
+def detection_summary(detections: Detections, folder: Workspace) -> Iterator[str]:
+    workspace, photos = Workspace2D(folder.root), detections.photos
+    kinds = Counter(patch.kind for photo in photos for patch in photo.patches or ())
+    counts = [len(photo.cracks) + sum(patch.is_marked for patch in photo.patches or ()) for photo in photos]
+    if kinds:
+        shares = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+        yield f"Classed the patches of {counted(len(photos), 'photo')}: {shares}."
+    else:
+        yield f"Found {counted(sum(counts), 'crack')} in {sum(map(bool, counts))} of {counted(len(counts), 'photo')}."
+    for video in detections.videos:
+        times = [f"{showing.start_s:.1f} to {showing.end_s:.1f} s" for showing in video.showings]
+        yield f"Video     {video.name}: " + (f"cracks show at {listed(times)}" if times else "no crack shows")
     yield from left_out_lines(detections.left_out, workspace.detections)
-    yield f"Open      {workspace.detections} for centre lines and widths"
+    yield f"Open      {workspace.detections} for {'the grid of patches' if kinds else 'centre lines and widths'}"
     if sum(counts):
         yield f"          {workspace.overlays} to check them on the photos"
+    if detections.videos:
+        yield f"          {workspace.marked_videos} to watch them, and {workspace.crack_times} for their times"
+    if workspace.heat_maps.is_dir():
+        yield f"          {workspace.heat_maps} to see what the network responded to"
 
 
 def survey_summary(survey: Survey, workspace: Workspace) -> Iterator[str]:
@@ -144,23 +158,3 @@ def survey_summary(survey: Survey, workspace: Workspace) -> Iterator[str]:
         if workspace.mesh.exists()
         else f"Open      {workspace.sparse} in COLMAP"
     )
-
-
-def evaluation_summary(evaluation: Evaluation, workspace: Workspace) -> Iterator[str]:
-    shown = {name: "-" if value is None else f"{value:.3f}" for name, value in evaluation.scores}
-    yield f"Scored {counted(len(evaluation.photos), 'photo')}."
-    yield "Lines     F1 {line_f1}, precision {line_precision}, recall {line_recall}".format_map(shown)
-    yield f"          {evaluation.scores.false_line_px_per_megapixel:.0f} px of false line a megapixel"
-    yield "Pixels    F1 {f1}, precision {precision}, recall {recall}; F1 {best_f1} at the best threshold".format_map(
-        shown
-    )
-    yield "          IoU {iou}, mean IoU {mean_iou}, accuracy {pixel_accuracy}".format_map(shown)
-    yield "          sensitivity {sensitivity}, specificity {specificity}".format_map(shown)
-    yield f"Open      {workspace.worst_cases} to see the mistakes"
-    yield f"          {workspace.precision_recall} and {workspace.evaluation} for the figures"
-
-
-def training_summary(evaluation: Evaluation, workspace: Workspace) -> Iterator[str]:
-    yield from evaluation_summary(evaluation, workspace)
-    yield "Note      These are the validation photos, which also set the thresholds. Evaluate on others to be sure."
-    yield f"Use it    with --model {workspace.trained_model} in detect, inspect and evaluate"

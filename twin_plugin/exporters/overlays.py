@@ -11,7 +11,7 @@ import numpy as np
 
 from schemas.arrays import Array
 from schemas.camera import Camera
-from schemas.detections import PhotoCracks
+from schemas.detections import CRACKED, PhotoCracks
 from schemas.inspection import Crack
 from schemas.photos import read_pixels
 from schemas.workspace import Workspace
@@ -31,6 +31,7 @@ class Outline:
     lines_px: list[Array]
     colour: tuple[int, int, int]
     label: str = ""
+    is_frame: bool = False  # which is drawn on its line, not round it
 
 
 def jpeg_of(pixels: Array, quality: int) -> bytes:
@@ -39,8 +40,16 @@ def jpeg_of(pixels: Array, quality: int) -> bytes:
     ].tobytes()
 
 
-def outlines_2d(found: PhotoCracks) -> list[Outline]:
-    return [Outline([np.array(branch.points_px) for branch in crack.branches], FOUND_COLOUR) for crack in found.cracks]
+def outlines_2d(found: PhotoCracks, every: int = 1) -> list[Outline]:
+    """Through `every` so many points. A classifier's patches are framed, and named unless they are just cracked."""
+    outlines = [
+        Outline([np.array([*b.points_px[:-1:every], b.points_px[-1]]) for b in crack.branches], FOUND_COLOUR)
+        for crack in found.cracks
+    ]
+    for patch in (patch for patch in found.patches or () if patch.is_marked):
+        corners_px = np.array(patch.box_px, float)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+        outlines.append(Outline([corners_px], FOUND_COLOUR, "" if patch.kind == CRACKED else patch.kind, is_frame=True))
+    return outlines
 
 
 def label_of(crack: Crack) -> str:
@@ -71,6 +80,9 @@ def outlines_3d(marks: Sequence[Crack], origin_m: Sequence[float], camera: Camer
 
 
 def draw_outline(pixels: Array, outline: Outline, pen_px: int) -> None:
+    if outline.is_frame:
+        cv2.polylines(pixels, np.array(outline.lines_px, np.int32), True, outline.colour, pen_px, cv2.LINE_AA)
+        return
     reach_px, points_px = GAP_PX + 2 * pen_px, np.vstack(outline.lines_px)
     corner = points_px.min(axis=0).astype(int) - reach_px
     width, height = np.ptp(points_px, axis=0).astype(int) + 2 * reach_px + 2
@@ -86,6 +98,7 @@ def draw_label(pixels: Array, outline: Outline, pen_px: int, taken: Array) -> Ar
     size = np.array(cv2.getTextSize(outline.label, font, scale, 1)[0]) + 6
     longest = max(outline.lines_px, key=len)
     beside = longest[(len(longest) * np.array(LABEL_PLACES)).astype(int)] + 2 * GAP_PX
+    beside = longest[:1] + pen_px if outline.is_frame else beside
     corners = np.clip(beside, 0, pixels.shape[1::-1] - size).astype(int)[:, None]
     corner = corners[((corners < taken[:, 1]) & (corners + size > taken[:, 0])).all(axis=2).sum(axis=1).argmin(), 0]
     cv2.rectangle(pixels, corner.tolist(), (corner + size).tolist(), (25, 25, 25), cv2.FILLED)
@@ -93,6 +106,15 @@ def draw_label(pixels: Array, outline: Outline, pen_px: int, taken: Array) -> Ar
         pixels, outline.label, (corner[0] + 3, corner[1] + size[1] - 4), font, scale, (255, 255, 255), 1, cv2.LINE_AA
     )
     return np.array([corner, corner + size])
+
+
+def draw_outlines(pixels: Array, outlines: Sequence[Outline]) -> None:
+    pen_px = math.ceil(max(pixels.shape) / 1400)
+    for outline in outlines:
+        draw_outline(pixels, outline, pen_px)
+    boxes: list[Array] = []
+    for outline in (outline for outline in outlines if outline.label):
+        boxes.append(draw_label(pixels, outline, pen_px, np.reshape(boxes, (-1, 2, 2))))
 
 
 def write_overlay(
@@ -103,10 +125,5 @@ def write_overlay(
         workspace.overlay(name).unlink(missing_ok=True)
         return
     pixels = read_pixels(path) if pixels is None else pixels
-    pen_px = math.ceil(max(pixels.shape) / 1400)
-    for outline in outlines:
-        draw_outline(pixels, outline, pen_px)
-    boxes: list[Array] = []
-    for outline in (outline for outline in outlines if outline.label):
-        boxes.append(draw_label(pixels, outline, pen_px, np.reshape(boxes, (-1, 2, 2))))
+    draw_outlines(pixels, outlines)
     workspace.write(workspace.overlay(name), jpeg_of(pixels, JPEG_QUALITY))

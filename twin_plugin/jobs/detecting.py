@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import torch
+
+from detection.heat_maps import Watcher
 from detection.segmentation.inference import Detector
 from detection.stage import Found, OnPhoto, detect_flight, is_detected
 from schemas.arrays import Array
-from schemas.detections import Detections, PhotoCracks
+from schemas.detections import Detections, PhotoCracks, VideoCracks
 from schemas.errors import InputError
-from schemas.photos import Flight, Photo
+from schemas.photos import Flight, Photo, read_pixels
 from schemas.runner import Progress, Runner
 from schemas.workspace import Workspace
-from twin_plugin.exporters.overlays import outlines_2d, write_overlay
+from schemas.workspace_2d import Workspace2D
+from twin_plugin.exporters.marked_video import times_table, write_marked
+from twin_plugin.exporters.overlays import JPEG_QUALITY, jpeg_of, outlines_2d, write_overlay
 from twin_plugin.jobs.network_workers import feeding_the_gpu, side_by_side
 from twin_plugin.jobs.running import open_flight, refuse_inspection_folder, running
 
@@ -41,11 +47,34 @@ def publish_2d(flight: Flight, found: Found, workspace: Workspace, runner: Runne
     runner.map("Drawing overlays", lambda pair: draw_found(workspace, *pair), pairs)
 
 
+def mark_videos(flight: Flight, found: Detections, workspace: Workspace2D, runner: Runner) -> list[VideoCracks]:
+    by_name, videos = {photo.name: photo for photo in found.photos}, []
+    with workspace.writing(workspace.marked_videos) as draft:
+        for clip in flight.clips:
+            name = clip.name if clip.name.endswith(".mp4") else f"{clip.name}.mp4"
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            showings = write_marked(clip, [by_name[photo.name] for photo in clip.photos], draft / name, runner.progress)
+            videos.append(
+                VideoCracks(name=clip.name, marked=f"{workspace.marked_videos.name}/{name}", showings=showings)
+            )
+    workspace.write(workspace.crack_times, times_table(videos).csv())
+    return videos
+
+
+def draw_heat_maps(flight: Flight, detector: Detector, workspace: Workspace2D, runner: Runner) -> None:
+    watcher = Watcher.open(detector.weights, torch.device(detector.device))
+    with workspace.writing(workspace.heat_maps) as draft:
+        for photo in runner.track("Drawing heat maps", flight.photos, len(flight.photos)):
+            (path := draft / f"{photo.name}.jpg").parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(jpeg_of(watcher.picture(read_pixels(photo.path)), JPEG_QUALITY))
+
+
 def detect(
     sources: Sequence[Path],
-    workspace: Workspace,
+    workspace: Workspace2D,
     model: str | Path,
     mm_per_px: float | None,
+    heat_maps: bool,
     device: str,
     progress: Progress,
 ) -> Detections:
@@ -53,9 +82,21 @@ def detect(
         raise InputError(f"--mm-per-px {mm_per_px} is no size. Give the millimetres that one pixel covers, above zero.")
     refuse_inspection_folder(workspace)
     detector = Detector.open(model, device)
+    if mm_per_px and detector.classifier:
+        raise InputError(f"{detector.weights} is a classifier, which measures no widths. Leave --mm-per-px out.")
     with running(workspace, progress) as runner:
-        outputs = (workspace.detections, workspace.masks, workspace.overlays)
+        outputs = (workspace.detections, workspace.masks, workspace.overlays, *[workspace.heat_maps] * heat_maps)
         flight = open_flight(sources, [detector.weights], workspace, outputs, runner, in_3d=False)
+        of_videos = (workspace.marked_videos, workspace.crack_times)
+        workspace.check_replaceable(of_videos if flight.clips else (), sources)
         found = find_cracks(flight, workspace, detector, runner, mm_per_px, partial(draw_found, workspace))
+        for stale in (*of_videos, workspace.heat_maps):
+            if not any(source.resolve().is_relative_to(stale.resolve()) for source in sources):
+                workspace.remove_own(stale)
+        if flight.clips:
+            videos = mark_videos(flight, found.detections, workspace, runner)
+            found = replace(found, detections=found.detections.but(videos=videos))
         found.publish(workspace)
+        if heat_maps:
+            draw_heat_maps(flight, detector, workspace, runner)
         return found.detections

@@ -117,6 +117,7 @@ def inspect(
     if not files.control and workspace.tape.is_file():
         files = replace(files, control=workspace.tape)
     detector = Detector.open(model, device)
+    detector.check_outlines()
     with running(workspace, progress) as runner:
         outputs = [path for path in workspace.outputs if path != workspace.work]
         inputs = [ifc, *files.paths, detector.weights, judging.previous, judging.grading, titling.logo]

@@ -1,23 +1,31 @@
-"""The job that trains a detector on a user's labelled photos."""
+"""The job that trains on a user's labelled photos: the default detector, or a published method."""
 
+import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from detection.evaluation.stage import evaluate
+import torch
+
+from detection.labelled.classes import check_masked
 from detection.labelled.sample import Sample
-from detection.labelled.splits import split
+from detection.labelled.splits import folds_of, split
+from detection.published.catalogue import CASCADE, CASCADE_PARTS, NAMES, Method
+from detection.published.choices import Choices, chosen
 from detection.segmentation.devices import choose_device
-from detection.segmentation.engine import Engine
-from detection.segmentation.inference import weights_of
+from detection.segmentation.files import holds_method
+from detection.segmentation.inference import engine_from, weights_of
 from detection.segmentation.model import blank_model, read_model
+from detection.training.loop import checkpoint_for
 from detection.training.own_photos import calibrate, fit, spooled
 from schemas.errors import InputError
-from schemas.evaluation import Evaluation
+from schemas.evaluation import ClassEvaluation, CrossValidation, Evaluation
 from schemas.runner import Progress, Runner
-from schemas.workspace import Workspace, digest_of, key_of
-from twin_plugin.jobs.evaluating import files_of
+from schemas.workspace import digest_of, key_of
+from schemas.workspace_2d import Workspace2D
+from twin_plugin.jobs.evaluating import files_of, score
 from twin_plugin.jobs.network_workers import side_by_side
+from twin_plugin.jobs.reproducing import reproduce
 from twin_plugin.jobs.running import running
 
 VERSION = 1
@@ -29,6 +37,45 @@ class Plan:
     start: str  # as --model
     from_scratch: bool
     steps: int | None
+    folds: int | None
+    choices: Choices
+
+    @property
+    def method(self) -> Method:
+        return chosen(self.start, self.choices, self.steps, self.from_scratch)
+
+    @property
+    def inputs(self) -> list[Path]:
+        start = self.choices.backbone if self.start in NAMES else weights_of(self.start)
+        return [Path(path) for path in (start, self.choices.classifier) if path]
+
+    def cascade(self, classifier: Path) -> tuple["Plan", "Plan"]:
+        """Its two parts. A loss is for the U-Net, and an input size for the classifier."""
+        first = replace(self, start=CASCADE_PARTS[0], choices=replace(self.choices, loss=None))
+        choices = replace(self.choices, input_px=None, classifier=classifier)
+        return first, replace(self, start=CASCADE_PARTS[1], choices=choices)
+
+    def check(self) -> None:
+        if self.steps is not None and self.steps < 1:
+            raise InputError(f"--steps {self.steps} trains nothing. Give a number above zero, or leave it out.")
+        if self.folds is not None and self.folds < 2:
+            raise InputError(f"--folds {self.folds} leaves nothing to check on. Give 2 or more, or leave it out.")
+        if self.start == CASCADE:
+            for part in self.cascade(Path()):
+                part.check()
+        elif self.start in NAMES:
+            chosen(self.start, self.choices, self.steps, self.from_scratch)
+        elif self.start != "default" and not Path(self.start).is_file():
+            raise InputError(f"--model {self.start} is no file, nor 'default' or one of {', '.join(NAMES)}.")
+        elif option := next(self.choices.given(), None):
+            raise InputError(f"{option} is for the published methods. Leave it out, or name one with --model.")
+        elif self.from_scratch and self.start != "default":
+            raise InputError(f"--from-scratch would not use --model {self.start}. Leave one of them out.")
+        elif holds_method(weights_of(self.start)):
+            raise InputError(
+                f"{self.start} is a published method, which starts from its name. "
+                "To train it further, repeat its command with more --steps or --minutes."
+            )
 
 
 def check_cracked(samples: Sequence[Sample], runner: Runner) -> None:
@@ -39,43 +86,89 @@ def check_cracked(samples: Sequence[Sample], runner: Runner) -> None:
         )
 
 
-def checkpoint_for(workspace: Workspace, key: str) -> Path:
-    checkpoint = workspace.result("training", key, ".pt")
-    if not checkpoint.exists() and (workspace.trained_model.exists() or any(checkpoint.parent.glob("*"))):
-        raise InputError(
-            f"{workspace.root} holds a training on other photos or from another model. Choose another --out."
+def tune(
+    plan: Plan,
+    training: list[Sample],
+    validation: list[Sample],
+    device: torch.device,
+    workspace: Workspace2D,
+    runner: Runner,
+) -> None:
+    """Write a model of the default detector."""
+    check_masked(training + validation, "The default detector learns from masks. For classes, add --model mobilenet.")
+    weights = weights_of(plan.start)
+    model = blank_model() if plan.from_scratch else read_model(weights)
+    steps = plan.steps or (FRESH_STEPS if plan.from_scratch else TUNING_STEPS)
+    check_cracked(validation, runner)
+    with workspace.scratch() as scratch:
+        mix, digest = spooled(training, scratch / "photos", runner)
+        if not any(len(example.spots_px) for example in mix.examples):
+            raise InputError(
+                f"No training photo, such as {training[0].photo}, has a labelled crack. Add some, or check --label."
+            )
+        checkpoint = checkpoint_for(workspace, key_of(VERSION, digest, plan.from_scratch or digest_of(weights)))
+        fit(model, mix, plan.from_scratch, steps, checkpoint, device, workspace, runner)
+    with side_by_side(len(validation), runner):
+        calibrate(model, validation, device, runner)
+    workspace.write(workspace.trained_model, model.stored())
+
+
+def train_one(
+    plan: Plan,
+    training: list[Sample],
+    validation: list[Sample],
+    device: torch.device,
+    workspace: Workspace2D,
+    progress: Progress,
+) -> Evaluation | ClassEvaluation:
+    with running(workspace, progress) as runner:
+        outputs = (
+            workspace.trained_model,
+            *workspace.evaluation_outputs,
+            *[workspace.training] * (plan.start in NAMES),
         )
-    return checkpoint
+        workspace.check_replaceable(outputs, [*plan.inputs, *files_of(training + validation)])
+        if plan.start == CASCADE:
+            check_masked(training + validation, "A cascade learns from masks: give those, or train a classifier.")
+            first, plan = plan.cascade(workspace.classifier.trained_model)
+            train_one(first, training, validation, device, workspace.classifier, prefixed("Classifier", progress))
+        if plan.start in NAMES:
+            reproduce(plan.start, plan.method, plan.choices, training, validation, device, workspace, runner)
+        else:
+            tune(plan, training, validation, device, workspace, runner)
+        return score(engine_from(workspace.trained_model, device), validation, workspace, runner)
+
+
+def prefixed(name: str, progress: Progress) -> Progress:
+    return lambda step, done, total: progress(f"{name}: {step}", done, total)
 
 
 def train(
     sources: Sequence[Path],
     validation_sources: Sequence[Path],
-    workspace: Workspace,
+    workspace: Workspace2D,
     plan: Plan,
     labels: Sequence[str],
     device_name: str,
     progress: Progress,
-) -> Evaluation:
-    usual_steps = FRESH_STEPS if plan.from_scratch else TUNING_STEPS
-    steps = usual_steps if plan.steps is None else plan.steps
-    if steps < 1:
-        raise InputError(f"--steps {steps} trains nothing. Give a number above zero, or leave it out.")
-    if plan.from_scratch and plan.start != "default":
-        raise InputError(f"--from-scratch would not use --model {plan.start}. Leave one of them out.")
-    weights, device = weights_of(plan.start), choose_device(device_name)
-    model = blank_model() if plan.from_scratch else read_model(weights)
+) -> Evaluation | ClassEvaluation | CrossValidation:
+    plan.check()
+    device = choose_device(device_name)
     training, validation = split(sources, validation_sources, labels)
-    with running(workspace, progress) as runner, workspace.scratch() as scratch:
-        outputs = (workspace.trained_model, *workspace.evaluation_outputs)
-        workspace.check_replaceable(outputs, [weights, *files_of(training + validation)])
-        check_cracked(validation, runner)
-        mix, digest = spooled(training, scratch / "photos", runner)
-        if not any(len(example.spots_px) for example in mix.examples):
-            raise InputError(f"No training photo in {sources[0]} has a labelled crack. Add some, or check --label.")
-        checkpoint = checkpoint_for(workspace, key_of(VERSION, digest, plan.from_scratch or digest_of(weights)))
-        fit(model, mix, plan.from_scratch, steps, checkpoint, device, workspace, runner)
-        with side_by_side(len(validation), runner):
-            calibrate(model, validation, device, runner)
-            workspace.write(workspace.trained_model, model.stored())
-            return evaluate(Engine(read_model(workspace.trained_model), device), validation, workspace, runner)
+    if not plan.folds:
+        return train_one(plan, training, validation, device, workspace, progress)
+    with running(workspace, progress):
+        workspace.check_replaceable([workspace.folds], files_of(training + validation))
+        headlines = [
+            train_one(plan, *parts, device, workspace.fold(number), prefixed(f"Fold {number}", progress)).headline
+            for number, parts in enumerate(folds_of(training + validation, plan.folds), start=1)
+        ]
+        known = [value for _, value in headlines if value is not None]
+        folds = CrossValidation(
+            score=headlines[0][0],
+            mean=round(statistics.mean(known), 4) if known else None,
+            deviation=round(statistics.stdev(known), 4) if len(known) > 1 else None,
+            folds=[value for _, value in headlines],
+        )
+        workspace.write(workspace.folds, folds.model_dump_json(indent=1).encode())
+        return folds

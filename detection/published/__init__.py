@@ -1,0 +1,1 @@
+"""Four published methods, which train, score and run beside the default detector."""
