@@ -11,6 +11,7 @@ from schemas.photos.motion import RETURN_PX, TRACKING_PX, Motion, shrunk, tracka
 
 STRETCH_SHARE = 0.13  # so that two kept frames overlap by three quarters or more
 WARP_SHARE = 0.06  # between its parts. In an orbit the picture stays in place, and turns
+SPACING_2D = 2.0  # times both, where no 3D is made: kept frames still overlap by half, so each place is in two
 MOVED_QUANTILE = 0.9  # of the points
 SHARPNESS_PX = 1920
 TRACKED_POINTS, FEWEST_POINTS, LOST_SHARE = 200, 8, 0.3
@@ -32,10 +33,10 @@ class Frame:
 
 def sharpness_of(grey: Array) -> float:
     """The detail in the direction that has least, as motion blurs only one. Exposure does not count."""
-    dx, dy = (cv2.Sobel(grey, cv2.CV_16S, *order, ksize=3).astype(np.float32).ravel() for order in ((1, 0), (0, 1)))
-    return float(
-        np.linalg.eigvalsh([[dx @ dx, dx @ dy], [dx @ dy, dy @ dy]])[0] / len(dx) / (cv2.mean(grey)[0] + 8) ** 2
-    )
+    dx, dy = cv2.spatialGradient(grey)
+    across, down, apart = (cv2.norm(*slopes, cv2.NORM_L2SQR) for slopes in ((dx,), (dy,), (dx, dy)))
+    both = (across + down - apart) / 2
+    return float(np.linalg.eigvalsh([[across, both], [both, down]])[0] / grey.size / (cv2.mean(grey)[0] + 8) ** 2)
 
 
 def frame_of(number: int, time_s: float, pixels: Array) -> Frame:
@@ -44,7 +45,8 @@ def frame_of(number: int, time_s: float, pixels: Array) -> Frame:
 
 
 class Stretch:
-    def __init__(self, first: Frame) -> None:
+    def __init__(self, first: Frame, spacing: float) -> None:
+        self.spacing = spacing
         corners = cv2.goodFeaturesToTrack(first.small, TRACKED_POINTS, 0.002, TRACKING_PX // 30)
         self.start = self.now = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         self.count, self.last, self.progress, self.step = len(self.start), first, 0.0, 0.0
@@ -67,7 +69,7 @@ class Stretch:
         moved, warped = np.quantile(
             np.linalg.norm([flow, flow - np.median(flow, axis=0)], axis=2), MOVED_QUANTILE, axis=1
         )
-        progress = float(max(moved / STRETCH_SHARE, warped / WARP_SHARE))
+        progress = float(max(moved / STRETCH_SHARE, warped / WARP_SHARE)) / self.spacing
         self.progress, self.step = progress, abs(progress - self.progress)
         if (
             progress < 1
@@ -77,7 +79,7 @@ class Stretch:
         return progress < 1
 
 
-def stretches(video: cv2.VideoCapture, numbers: Iterable[int], motion: Motion) -> Iterator[Stretch]:
+def stretches(video: cv2.VideoCapture, numbers: Iterable[int], spacing: float, motion: Motion) -> Iterator[Stretch]:
     stretch: Stretch | None = None
     skip, due, blurred = 1, 0, 0
     for number in numbers:
@@ -95,15 +97,15 @@ def stretches(video: cv2.VideoCapture, numbers: Iterable[int], motion: Motion) -
             skip = int(np.clip(skip / (LOOKS_A_STRETCH * stretch.step + 1e-6), 1, min(skip + 1, LONGEST_SKIP)))
         else:
             yield from [stretch] if stretch else []
-            stretch, skip = Stretch(frame), 1
+            stretch, skip = Stretch(frame, spacing), 1
         due, blurred = number + skip, 0
     yield from [stretch] if stretch else []
 
 
-def sharpest_frames(video: cv2.VideoCapture, numbers: Iterable[int], motion: Motion) -> Iterator[Frame]:
+def sharpest_frames(video: cv2.VideoCapture, numbers: Iterable[int], spacing: float, motion: Motion) -> Iterator[Frame]:
     """`numbers` counts the frames from zero, and goes on beyond the last. `motion` is filled in."""
     last_s = -np.inf
-    for stretch in stretches(video, numbers, motion):
+    for stretch in stretches(video, numbers, spacing, motion):
         # Where nothing can be followed, the frames are of a time lapse, or of water. Few of those are kept.
         if stretch.count >= FEWEST_POINTS and (stretch.tracked or stretch.best.time_s - last_s >= UNTRACKED_S):
             last_s = stretch.best.time_s

@@ -11,7 +11,7 @@ from schemas.arrays import Array
 
 TRACKING_PX = 480
 RETURN_PX = 1.5  # a point that is followed there and back must end this near its start
-FOLLOWING_LEVELS = 3  # of halving: enough for what an orbit's parallax adds to the guess
+FOLLOWING_LEVELS = 4  # of halving: enough for what an orbit's parallax adds to the guess
 
 
 def shrunk(grey: Array, side_px: int) -> Array:

@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 
 from schemas.errors import InputError
-from schemas.photos.frames import sharpest_frames
+from schemas.photos.frames import SPACING_2D, sharpest_frames
 from schemas.photos.metadata import FULL_FRAME_DIAGONAL_MM
 from schemas.photos.motion import Motion
 from schemas.photos.photo import Photo
@@ -51,7 +51,7 @@ def open_video(path: Path) -> cv2.VideoCapture:
     return cv2.VideoCapture(os.fspath(path), cv2.CAP_FFMPEG)
 
 
-def extract(path: Path, folder: Path, runner: Runner) -> None:
+def extract(path: Path, folder: Path, spacing: float, runner: Runner) -> None:
     """Write the frames, and `frames.json` with their times and the picture's motion."""
     video, step, times_s, motion = open_video(path), "Choosing frames", {}, Motion()
     stated, rate = max(1, int(video.get(cv2.CAP_PROP_FRAME_COUNT))), video.get(cv2.CAP_PROP_FPS)
@@ -66,7 +66,7 @@ def extract(path: Path, folder: Path, runner: Runner) -> None:
             yield read
 
     size_px = (0, 0)
-    for frame in sharpest_frames(video, numbers(), motion):
+    for frame in sharpest_frames(video, numbers(), spacing, motion):
         (folder / f"{frame.number:06d}.jpg").write_bytes(cv2.imencode(".jpg", frame.pixels, JPEG)[1])
         times_s[f"{frame.number:06d}.jpg"], size_px = frame.time_s, frame.pixels.shape[1::-1]
     video.release()
@@ -121,14 +121,17 @@ def clip_of(name: str, path: Path, folder: Path) -> Clip:
     return Clip(name, path, listing["read"], Motion(**listing["motion"]), photos, subtitle_file, notes)
 
 
-def read_videos(videos: Mapping[str, Path], workspace: Workspace, runner: Runner) -> list[Clip]:
+def read_videos(videos: Mapping[str, Path], workspace: Workspace, runner: Runner, *, in_3d: bool) -> list[Clip]:
     """Also writes the frames to the output folder, where control points can be marked in them."""
-    folders = {name: workspace.result("frames", key_of(VERSION, digest_of(path))) for name, path in videos.items()}
+    spacing = 1.0 if in_3d else SPACING_2D
+    folders = {
+        name: workspace.result("frames", key_of(VERSION, digest_of(path), spacing)) for name, path in videos.items()
+    }
     for name, folder in folders.items():
         if not folder.exists():
             with workspace.writing(folder) as draft:
                 draft.mkdir()
-                extract(videos[name], draft, runner)
+                extract(videos[name], draft, spacing, runner)
     workspace.keep_only("frames", (folder.name for folder in folders.values()))
     with workspace.writing(workspace.frames) as draft:
         for name, folder in folders.items():

@@ -69,7 +69,7 @@ def open_flight(
     outputs = [*outputs, workspace.frames] if videos else outputs
     workspace.check_replaceable(outputs, [*sources, *files.values(), *filter(None, others)])
     source = str(sources[0]) + (f" and {len(sources) - 1} more" if len(sources) > 1 else "")
-    clips = read_videos(videos, workspace, runner) if videos else []
+    clips = read_videos(videos, workspace, runner, in_3d=in_3d) if videos else []
     files = {name: path for name, path in files.items() if name not in videos}
     flight = read_flight(source, files, runner, clips, keep_copies=not in_3d)
     if (
