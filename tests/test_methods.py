@@ -141,12 +141,12 @@ def test_the_default_detector_is_scored_on_class_folders(tmp_path):
     assert twin_plugin.evaluate(tmp_path, out=tmp_path / ".out").confusion == [[3, 1], [0, 2]]
 
 
-def test_a_forest_is_stored_as_numbers_and_runs(data, tmp_path):
-    options = {"patch_px": 32, "input_px": 32, "batch": 40, "steps": 2}
-    twin_plugin.train(data, out=tmp_path, model="vgg16-forest", from_scratch=True, **options)
-    model = tmp_path / "model.safetensors"
-    assert twin_plugin.evaluate(data, out=tmp_path / "scores", model=model).f1 > 0.7
-    assert Watcher.open(model, torch.device("cpu")).heat(cracked(64, 64)[0]).max() > 0.5
+def test_a_forest_is_stored_as_numbers_and_runs(tmp_path):
+    options = {"model": "mobilenet-forest", "from_scratch": True, "input_px": 32, "batch": 50, "steps": 3}
+    twin_plugin.train(class_folders(tmp_path / "set", range(10)), out=tmp_path, **options)
+    model, unseen = tmp_path / "model.safetensors", class_folders(tmp_path / "unseen", range(10, 14))
+    assert twin_plugin.evaluate(unseen, out=tmp_path / "scores", model=model).f1 > 0.8
+    assert Watcher.open(model, torch.device("cpu")).heat(cv2.imread(str(unseen / "down/10.png"))).max() > 0.5
 
 
 def test_minutes_end_a_run_and_more_steps_go_on_from_it(data, tmp_path):

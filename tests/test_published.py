@@ -16,7 +16,7 @@ from detection.published.catalogue import FEATURES, METHODS, UNETS
 from detection.published.fitting import is_still_rising, named_loss
 from detection.published.networks.fcn import preprocessed
 from detection.published.networks.forest import Forest
-from detection.published.networks.parts import extra
+from detection.published.networks.parts import extra, he_initialise
 from detection.published.passes import logits_for
 from detection.published.patches import CLASSES, UNCLEAR, classes_of, grid_of
 from detection.training.learner import Learner
@@ -112,8 +112,11 @@ def test_a_classifier_learns_a_tiny_set(name, side, rate):
 
 @pytest.mark.parametrize("name", FEATURES)
 def test_both_heads_learn_on_features_that_stay_as_they_are(name):
+    torch.manual_seed(0)
     side = 75 if name == "inception-v3" else 32
     photos, network = tiny_set(side)[0], network_of(f"{name}-dense", 2, side)
+    if name == "vgg16":
+        he_initialise(network.features)
     settled(network.features.backbone).train()
     logits_for(network, photos, CPU)  # random weights need statistics of their own
     network.features.backbone.eval()

@@ -155,9 +155,9 @@ def test_a_model_file_that_is_none_is_refused_and_never_run(tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
-def test_the_2d_jobs_load_no_3d_library():
+def test_the_2d_jobs_load_no_3d_library_and_no_extra():
     script = (
         "import sys, twin_plugin.jobs.detecting, twin_plugin.jobs.training\n"
-        "sys.exit(bool({'pycolmap', 'open3d', 'ifcopenshell'} & sys.modules.keys()))"
+        "sys.exit(bool({'pycolmap', 'open3d', 'ifcopenshell', 'timm', 'torchvision', 'sklearn'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

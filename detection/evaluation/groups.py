@@ -10,8 +10,7 @@ from schemas.arrays import Array
 GROUPS = ("thin", "wide", "multiple", "blurred", "noisy")
 WIDE_PX = 8  # their ordinary crack is 8 to 16 pixels wide, and a hairline's label about 5
 LEAST_CRACK_PX = 32  # of centre line. A shorter piece is no crack of its own
-BLURRED_PX = 1.3  # from here on the detector starts to lose hairlines
-NOISY_GRAIN = 0.035  # a quarter of the public sets' photos are rougher
+BLURRED_PX, NOISY_GRAIN = 1.6, 0.055  # of the public training photos, a quarter are softer and a quarter rougher
 
 
 def groups_of(grey: Array, label: Array, line_px: Array) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from detection.published.networks.parts import he_initialise, standardised
 from detection.segmentation.layers import doubled
 
 DROPOUT = 0.5
+HEAD_BIAS = 3.0  # above what the first steps take off
 
 
 def convolutions(inputs: int, outputs: int, dropout: float = 0.0) -> nn.Sequential:
@@ -36,7 +37,8 @@ class UNet(nn.Module):
         self.merge = nn.ModuleList(convolutions(2 * wide, wide) for wide in widths[-2::-1])
         self.head = nn.Sequential(nn.Conv2d(width, 2, 3, padding=1), nn.ReLU(inplace=True), nn.Conv2d(2, 1, 1))
         he_initialise(self)
-        # Drawn at random, the last two weights share a sign every other time, and the logit could never take the other.
+        # The logit is the difference of two channels behind a ReLU. Drawn at random, one of them often dies at once.
+        nn.init.constant_(self.head.get_parameter("0.bias"), HEAD_BIAS)
         self.head.get_parameter("2.weight").data.view(2).copy_(torch.tensor([1.0, -1.0]))
 
     @property
