@@ -142,10 +142,22 @@ def main_rows(bench: Bench) -> Iterator[list[str]]:
 
 def outline_rows(bench: Bench) -> Iterator[list[str]]:
     groups = outlined(bench, "default", MIXED).groups
-    yield ["Model", "Line F1", "Pixel F1", *(f"{g} ({own.photos})" for g, own in groups.items()), "Unseen set"]
+    yield [
+        "Model",
+        "Line F1",
+        "Pixel F1",
+        "At the best threshold",
+        *(f"{g} ({own.photos})" for g, own in groups.items()),
+        "Unseen set",
+    ]
     for model in ("unet-4x32", "cascade", "dilated-fcn", "default"):
         own, unseen = outlined(bench, model, MIXED), outlined(bench, model, UNSEEN).scores
-        figures = [own.scores.line_f1, own.scores.f1, *(group.scores.line_f1 for group in own.groups.values())]
+        figures = [
+            own.scores.line_f1,
+            own.scores.f1,
+            own.scores.best_f1,
+            *(group.scores.line_f1 for group in own.groups.values()),
+        ]
         yield [f"`{model}`", *(f"{value:.3f}" for value in figures), f"{unseen.line_f1:.3f}, {unseen.f1:.3f}"]
 
 

@@ -209,4 +209,4 @@ def test_a_run_is_undertrained_while_its_last_quarter_gains():
         ]
 
     assert is_still_rising(checks(0.2, 0.5, 0.6, 0.7))
-    assert not is_still_rising(checks(0.2, 0.7, 0.6, 0.701))
+    assert not is_still_rising(checks(0.2, 0.7, 0.6, 0.7))

@@ -29,7 +29,6 @@ from schemas.workspace import Workspace
 
 CHECK_PIXELS = 192 * 128**2  # of the validation photos. A processor takes VGG16 through them in 20 s
 EARLIER_SHARE = 0.8  # of the steps: the sixth of eight checks lies before this, even when the speed varies
-LEAST_GAIN = 0.005  # in F1: one patch more or less
 CHECK_LIST = TypeAdapter(list[Check])
 
 
@@ -44,7 +43,7 @@ def best_of(checks: list[Check]) -> Check:
 def is_still_rising(checks: list[Check]) -> bool:
     """Whether the last quarter of the steps bettered the score."""
     earlier = [check for check in checks if check.spent.steps <= EARLIER_SHARE * checks[-1].spent.steps]
-    return not earlier or best_of(checks).validation_f1 > best_of(earlier).validation_f1 + LEAST_GAIN
+    return not earlier or best_of(checks).validation_f1 > best_of(earlier).validation_f1
 
 
 @dataclass
