@@ -17,13 +17,18 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 from detector_speed import write_mosaics
 
 import twin_plugin
 from detection.evaluation.classing import Question
+from detection.evaluation.judging import judge
+from detection.evaluation.scores import confusion_of, scores_of
 from detection.labelled.finding import find_samples
 from detection.lines.centre_lines import cracks_in
+from detection.published.fitting import is_still_rising
 from detection.published.grids import patches_in
+from detection.published.patches import labelled_areas
 from detection.segmentation.inference import Detector, engine_of
 from schemas.evaluation import ClassEvaluation, Evaluation
 from schemas.photos import read_pixels
@@ -35,6 +40,7 @@ from twin_plugin.jobs.network_workers import side_by_side
 # The default detector learnt from these training splits too, and never from `deepcrack`.
 SDNET, MIXED, UNSEEN = ("sdnet-walls", "sdnet-decks"), ("sdnet-walls", "sdnet-decks", "masonry"), ("deepcrack",)
 TIMED_PX = (1536, 2048)
+UNSEEN_EVERY = 4  # of its 237 test photos
 LEARNT_PHOTOS = 150  # of the training split, for the training accuracy
 
 
@@ -42,21 +48,25 @@ LEARNT_PHOTOS = 150  # of the training split, for the training accuracy
 class Run:
     sets: tuple[str, ...]
     options: dict[str, Any]
-    paper: str  # its figure
     measure: str
+    paper: str  # its figure
+    differs: str  # from the paper's settings
 
 
+PATCH_F1, PIXEL_F1, ACCURACY, SENSITIVITY = "Patch F1", "Pixel F1", "Accuracy, 5 classes", "Sensitivity at specificity"
+FCN_OPTIONS = {"minutes": 30, "backbone": "timm/vgg16.tv_in1k"}
+ALEXNET_OPTIONS = {"minutes": 15, "from_scratch": True, "optimizer": "adam"}
+PRELU_OPTIONS = {"model": "vgg16-bn-prelu", "minutes": 30, "input_px": 128}
+SGD_OPTIONS = PRELU_OPTIONS | {"minutes": 15, "optimizer": "sgd"}
 RUNS = {
-    "mobilenet": Run(MIXED, {"minutes": 30, "rate": 1e-3, "batch": 32}, "0.961", "Patch F1"),
-    "unet-4x32": Run(MIXED, {"minutes": 30}, "0.884 at 0.980", "Sensitivity at specificity"),
-    "cascade": Run(MIXED, {"model": "unet-4x32", "minutes": 30}, "", "Pixel F1"),
-    "dilated-fcn": Run(MIXED, {"minutes": 30, "backbone": "timm/vgg16.tv_in1k"}, "0.91", "Pixel F1"),
-    "alexnet": Run(SDNET, {"minutes": 15, "from_scratch": True, "optimizer": "adam"}, "0.896", "Patch F1"),
-    "vgg16": Run(SDNET, {"minutes": 30, "batch": 16}, "0.929", "Patch F1"),
-    "vgg16-bn-prelu": Run(MIXED, {"minutes": 30, "input_px": 128}, "0.987", "Accuracy"),
-    "vgg16-bn-prelu-sgd": Run(
-        MIXED, {"model": "vgg16-bn-prelu", "minutes": 15, "input_px": 128, "optimizer": "sgd"}, "0.911", "Accuracy"
-    ),
+    "mobilenet": Run(MIXED, {"minutes": 30, "rate": 1e-3, "batch": 32}, PATCH_F1, "0.961", "Rate 0.001, batch"),
+    "unet-4x32": Run(MIXED, {"minutes": 30}, SENSITIVITY, "0.884 at 0.980", ""),
+    "cascade": Run(MIXED, {"model": "unet-4x32", "minutes": 30}, PIXEL_F1, "", ""),
+    "dilated-fcn": Run(MIXED, FCN_OPTIONS, PIXEL_F1, "0.91", "VGG-16's weights"),
+    "alexnet": Run(SDNET, ALEXNET_OPTIONS, PATCH_F1, "0.896, with training images", "From scratch, Adam"),
+    "vgg16": Run(SDNET, {"minutes": 30, "batch": 16}, PATCH_F1, "0.929, with training images", "Batch"),
+    "vgg16-bn-prelu": Run(MIXED, PRELU_OPTIONS, ACCURACY, "0.987 in training", "128 px"),
+    "vgg16-bn-prelu-sgd": Run(MIXED, SGD_OPTIONS, ACCURACY, "0.911 in training", "128 px"),
 }
 
 
@@ -94,19 +104,31 @@ def outlined(bench: Bench, model: str, sets: tuple[str, ...]) -> Evaluation:
 def classed(bench: Bench, model: str, asked_by: str, split: str = "test") -> ClassEvaluation:
     """On the patches that the classifier `asked_by` is scored on."""
     samples = find_samples(bench.splits(RUNS[asked_by].sets, split))
-    samples = samples[:: max(1, len(samples) // LEARNT_PHOTOS)]
+    samples = samples[:: len(samples) // LEARNT_PHOTOS] if split == "train" else samples
     question = Question.for_model(engine_of(Detector.open(bench.weights(asked_by))), samples)
     with ThreadPoolExecutor(2) as executor, side_by_side(len(samples), runner := Runner(executor, 2)):
         return question.scored(engine_of(Detector.open(bench.weights(model))), samples, runner)
 
 
+def in_cracked_patches(bench: Bench, model: str, sets: tuple[str, ...]) -> str:
+    """Sensitivity and specificity where Luo and Guo measure them. Sound wall would lift the second."""
+    engine, counts = engine_of(Detector.open(bench.weights(model))), np.zeros((2, 2))
+    for sample in find_samples(bench.splits(sets, "test")):
+        label, mask = sample.read()[1], judge(engine, engine.calibration, sample)[1]
+        for area, is_cracked in labelled_areas(sample, label, "presence", (), 128):
+            counts += is_cracked * confusion_of(label[area], mask[area] > 0, 2)
+    specificity, sensitivity = counts.diagonal() / counts.sum(axis=1)
+    return f"{sensitivity:.3f} at {specificity:.3f}"
+
+
 def figure(bench: Bench, model: str, name: str) -> str:
     run = RUNS[name]
-    if run.measure in ("Patch F1", "Accuracy"):
-        scores = classed(bench, model, name)
-        return f"{scores.f1 if run.measure == 'Patch F1' else scores.accuracy:.3f}"
-    pixels = outlined(bench, model, run.sets).scores
-    return f"{pixels.f1:.3f}" if run.measure == "Pixel F1" else f"{pixels.sensitivity:.3f} at {pixels.specificity:.3f}"
+    if run.measure == SENSITIVITY:
+        return in_cracked_patches(bench, model, run.sets)
+    if run.measure == PIXEL_F1:
+        return f"{outlined(bench, model, run.sets).scores.f1:.3f}"
+    scores = classed(bench, model, name)
+    return f"{scores.f1 if run.measure == PATCH_F1 else scores.accuracy:.3f}"
 
 
 def seconds_a_megapixel(bench: Bench, model: str) -> float:
@@ -127,17 +149,19 @@ def budget(bench: Bench, name: str) -> str:
     training = bench.training(name)
     spent = training.checks[-1].spent
     minutes = f"{spent.seconds / 60:.0f} min ({spent.cpu_seconds / 60:.0f} CPU)"
-    return f"{spent.steps:,} x {training.settings.batch} in {minutes}" + ", undertrained" * training.undertrained
+    return f"{spent.steps:,} x {training.settings.batch} in {minutes}" + ", undertrained" * is_still_rising(
+        training.checks
+    )
 
 
 def main_rows(bench: Bench) -> Iterator[list[str]]:
     speeds = {model: seconds_a_megapixel(bench, model) for model in ("default", *RUNS)}
     print("Timed.", file=sys.stderr, flush=True)
-    yield ["Method", "Measure", "Paper", "Here", "Default", "Steps x batch", "Seconds a megapixel"]
+    yield ["Method", "Measure", "Paper", "Here", "Default", "Steps x batch", "Changed", "Seconds a megapixel"]
     for name, run in RUNS.items():
         figures = [figure(bench, model, name) for model in (name, "default")]
-        yield [f"`{name}`", run.measure, run.paper, *figures, budget(bench, name), f"{speeds[name]:.2f}"]
-    yield ["`default`", "", "", "", "", "18,600 x 10 to 32, on a GPU", f"{speeds['default']:.3f}"]
+        yield [f"`{name}`", run.measure, run.paper, *figures, budget(bench, name), run.differs, f"{speeds[name]:.2f}"]
+    yield ["`default`", "", "", "", "", "18,600 x 10 to 32, on a GPU", "", f"{speeds['default']:.3f}"]
 
 
 def outline_rows(bench: Bench) -> Iterator[list[str]]:
@@ -146,26 +170,26 @@ def outline_rows(bench: Bench) -> Iterator[list[str]]:
         "Model",
         "Line F1",
         "Pixel F1",
-        "At the best threshold",
         *(f"{g} ({own.photos})" for g, own in groups.items()),
         "Unseen set",
     ]
     for model in ("unet-4x32", "cascade", "dilated-fcn", "default"):
-        own, unseen = outlined(bench, model, MIXED), outlined(bench, model, UNSEEN).scores
+        own, engine = outlined(bench, model, MIXED), engine_of(Detector.open(bench.weights(model)))
+        samples = find_samples(bench.splits(UNSEEN, "test"))[::UNSEEN_EVERY]
+        unseen = scores_of([judge(engine, engine.calibration, sample)[0] for sample in samples])
         figures = [
             own.scores.line_f1,
             own.scores.f1,
-            own.scores.best_f1,
             *(group.scores.line_f1 for group in own.groups.values()),
         ]
         yield [f"`{model}`", *(f"{value:.3f}" for value in figures), f"{unseen.line_f1:.3f}, {unseen.f1:.3f}"]
 
 
 def optimizer_rows(bench: Bench) -> Iterator[list[str]]:
-    yield ["Optimizer", "Training accuracy", "Step: training loss"]
+    yield ["Optimizer", "Training accuracy", "Step: training loss, validation F1"]
     for name in ("vgg16-bn-prelu", "vgg16-bn-prelu-sgd"):
         training = bench.training(name)
-        losses = ", ".join(f"{check.spent.steps}: {check.training_loss:.2f}" for check in training.checks)
+        losses = "; ".join(f"{c.spent.steps}: {c.training_loss:.2f}, {c.validation_f1:.2f}" for c in training.checks)
         yield [training.settings.optimizer, f"{classed(bench, name, name, 'train').accuracy:.3f}", losses]
 
 

@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 import twin_plugin
-from detection.evaluation.judging import Candidate, Judged
+from detection.evaluation.groups import groups_of
+from detection.evaluation.judging import Candidate, Judged, line_of
 from detection.evaluation.scores import scores_of
 from detection.training.calibrating import fitted_weights
 from tests.helpers import cracktwin
@@ -59,6 +60,20 @@ def test_evaluate_puts_the_wrong_photo_first_and_draws_it(tmp_path):
     assert found["photos"][0]["scores"]["line_f1"] is None
     for name in ("precision_recall.png", "worst_cases.jpg"):
         assert np.asarray(Image.open(tmp_path / "out" / name)).std() > 5
+
+
+def test_groups_are_derived_from_the_photo_and_its_label():
+    def groups(grey, *cracks):
+        label = np.zeros((200, 200), np.uint8)
+        for row, width_px in cracks:
+            label[row : row + width_px] = 1
+        return groups_of(grey.clip(0, 255).astype(np.uint8), label, line_of(label))
+
+    sharp, rough = (concrete(200, 200, contrast=contrast) for contrast in (3, 30))
+    assert groups(sharp) == ()
+    assert groups(sharp, (50, 4)) == ("thin",)
+    assert groups(rough, (50, 12), (120, 12)) == ("wide", "multiple", "noisy")
+    assert groups(cv2.GaussianBlur(rough, (0, 0), 3), (50, 4)) == ("thin", "blurred")
 
 
 def test_a_sound_set_gets_no_made_up_scores(tmp_path):

@@ -66,3 +66,14 @@ def test_a_user_s_own_folder_is_not_replaced(tmp_path):
     (tmp_path / "marked/notes.txt").write_text("mine")
     with pytest.raises(twin_plugin.InputError, match="marked is not as CrackTwin wrote it"):
         twin_plugin.detect(tmp_path / "flight.mp4", out=tmp_path)
+
+
+def test_a_crack_that_opens_before_a_still_camera_is_timed(tmp_path):
+    crack_px, rate = crack_path(np.random.default_rng(1), np.array([200.0, 20]), 1.4, 240, 0.4, 2), 10
+    sound, opened = (with_line(wall(WIDTH, 0), crack_px, 2.5, depth) for depth in (0, 0.9))
+    video = cv2.VideoWriter(str(tmp_path / "test.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), rate, (WIDTH, HEIGHT))
+    for number in range(10 * rate):
+        video.write(sound if number < 6 * rate else opened)
+    video.release()
+    [showing] = twin_plugin.detect(tmp_path / "test.mp4", out=tmp_path / "out").videos[0].showings
+    assert (showing.start_s, showing.end_s) == (pytest.approx(6, abs=2), 10)

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 import twin_plugin
 from detection.heat_maps import Watcher
+from detection.labelled.splits import split
 from detection.segmentation.inference import SHIPPED_WEIGHTS
 from schemas.training import Training
 from tests.pictures import concrete, cracked, labelled_folder, mask_along, save_photo, with_line
@@ -160,6 +161,24 @@ def test_minutes_end_a_run_and_more_steps_go_on_from_it(data, tmp_path):
     assert steps(steps=3) == [1, 2, 3]
     with pytest.raises(InputError, match="with other settings"):
         steps(steps=4, rate=0.1)
+
+
+def test_a_stopped_run_can_be_finished_with_the_steps_that_it_has(data, tmp_path):
+    def stop(step, done, total):
+        if (step, done) == ("Training", 2):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        twin_plugin.train(data, out=tmp_path, progress=stop, **CLASSIFIER)
+    twin_plugin.train(data, out=tmp_path, **CLASSIFIER | {"minutes": 1e-6})
+    assert json.loads((tmp_path / "training.json").read_text())["kept_step"] == 2
+
+
+def test_every_class_is_among_the_held_out_pictures(tmp_path):
+    training, validation = split([class_folders(tmp_path, range(2))], [], [])
+    assert [sorted(one.whole_class for one in part) for part in (training, validation)] == [
+        ["=across", "down", "sound"]
+    ] * 2
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,16 @@ def test_a_backbone_takes_timm_s_file_and_refuses_another_network_s(tmp_path):
         started("mobilenet-dense", 2, 32, str(tmp_path / "absent.safetensors"))
 
 
+def test_vgg16_takes_its_dense_layers_from_timm_s_convolutions():
+    with torch.device("meta"):
+        theirs, network = timm.create_model(FEATURES["vgg16"]).state_dict(), network_of("vgg16", 2, 224)
+    network.to_empty(device="cpu")
+    network.start_from(
+        {name: torch.tensor(float(at)).expand(value.shape) for at, (name, value) in enumerate(theirs.items())}
+    )
+    assert [float(weights.detach().flatten()[-1]) for weights in network.parameters()][:-2] == [*range(30)]
+
+
 def test_losses_worked_by_hand():
     target = torch.tensor([1.0] * 400 + [0.0] * 600).view(1, 1, 1, -1)
     logits = 30 * (2 * torch.tensor([1.0] * 200 + [0.0] * 700 + [1.0] * 100).view_as(target) - 1)

@@ -175,10 +175,11 @@ def train(
     """Fit a detector to labelled photos, write it to `out/model.safetensors`, and score it on the validation ones."""
     from detection.published.choices import Choices
     from twin_plugin.jobs import training
+    from twin_plugin.jobs.training_plan import Plan
 
     weights = None if backbone is None else os.fspath(backbone)
     choices = Choices(minutes, loss, optimizer, rate, batch, patch_px, input_px, weights, optional(classifier))
-    plan, workspace = training.Plan(os.fspath(model), from_scratch, steps, folds, choices), Workspace2D(Path(out))
+    plan, workspace = Plan(os.fspath(model), from_scratch, steps, folds, choices), Workspace2D(Path(out))
     return training.train(paths_of(data), paths_of(val), workspace, plan, names_of(label), device, progress)
 
 

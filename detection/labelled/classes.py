@@ -51,4 +51,7 @@ def classes_among(samples: Sequence[Sample]) -> tuple[str, ...]:
 
 def check_masked(samples: Sequence[Sample], remedy: str) -> None:
     if classes_among(samples):
-        raise InputError(f"{samples[0].photo} lies in a class folder and has no mask. {remedy}")
+        raise InputError(
+            f"{samples[0].photo} has no mask, and its folder was taken for a class. If the set has masks, "
+            f"name its folders images/ and masks/. {remedy}"
+        )

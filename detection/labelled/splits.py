@@ -1,6 +1,7 @@
 """Which labelled photos a model learns from, and which it is checked on."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from detection.labelled.finding import TRAIN_FOLDERS, VALIDATION_FOLDERS, find_samples
@@ -19,6 +20,12 @@ def digest_of_photo(sample: Sample) -> str:
         raise InputError(f"{sample.photo} cannot be read ({error.strerror}). Replace it, or allow access.") from None
 
 
+def shuffled_by_class(samples: Sequence[Sample], digests: Sequence[str]) -> list[list[str]]:
+    """The digests of each class folder, or of all photos with masks, in an order that renaming does not change."""
+    class_of = {digest: sample.whole_class or "" for sample, digest in zip(samples, digests, strict=True)}
+    return [sorted(key for key, own in class_of.items() if own == name) for name in sorted({*class_of.values()})]
+
+
 def split(
     sources: Sequence[Path], validation_sources: Sequence[Path], labels: Sequence[str]
 ) -> tuple[list[Sample], list[Sample]]:
@@ -34,10 +41,15 @@ def split(
             )
         return training, validation
     check_labels(training, labels)
-    distinct = sorted(set(digests))  # an order as good as chance, which stays when files are renamed
-    if len(distinct) < 2:
+    if len(set(digests)) < 2:
         raise InputError(f"{sources[0]} holds one labelled photo, and training needs another to check on. Add more.")
-    held = set(distinct[: min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * len(distinct))))])
+    held = {
+        digest
+        for own in shuffled_by_class(training, digests)
+        for digest in own[: min(MOST_HELD_OUT, len(own) - 1, max(1, round(HELD_OUT_SHARE * len(own))))]
+    }
+    if not held:
+        raise InputError(f"{sources[0]} holds one picture of each class, and training needs others to check on.")
     pairs = list(zip(training, digests, strict=True))
     return [sample for sample, key in pairs if key not in held], [sample for sample, key in pairs if key in held]
 
@@ -45,7 +57,7 @@ def split(
 def folds_of(samples: Sequence[Sample], count: int) -> list[tuple[list[Sample], list[Sample]]]:
     """Each photo validates in one fold and is learnt from in the others. Copies stay together."""
     digests = [digest_of_photo(sample) for sample in samples]
-    fold_of = {digest: place % count for place, digest in enumerate(sorted(set(digests)))}
+    fold_of = {digest: place % count for place, digest in enumerate(chain(*shuffled_by_class(samples, digests)))}
     if len(fold_of) < count:
         raise InputError(f"--folds {count} needs as many photos, and there are {len(fold_of)}. Ask for fewer.")
     pairs = [(sample, fold_of[digest]) for sample, digest in zip(samples, digests, strict=True)]

@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
-from detection.published.catalogue import FEATURES, MOBILENET_WIDTHS, TORCHVISION, UNETS
+from detection.published.catalogue import FEATURES, METHODS, MOBILENET_WIDTHS, TORCHVISION, UNETS
 from detection.published.networks import classifiers
 from detection.published.networks.fcn import DilatedFcn
 from detection.published.networks.forest import Forest
@@ -19,6 +19,7 @@ from detection.published.passes import logits_for
 from schemas.errors import InputError
 
 Network = UNet | DilatedFcn | classifiers.Classifier
+FILE_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
 OTHERWISE = "Name a .safetensors file of ImageNet weights with --backbone, or add --from-scratch."
 
 
@@ -44,7 +45,7 @@ def imagenet_weights(source: str) -> dict[str, Tensor]:
     try:
         if source == TORCHVISION:
             return extra("torchvision.models").AlexNet_Weights.DEFAULT.get_state_dict(False, weights_only=True)
-        if source.endswith(".safetensors") or Path(source).exists():
+        if source.count("/") != 1 or source.endswith(FILE_SUFFIXES) or Path(source).exists():
             return load_file(source)
         return load_file(extra("huggingface_hub").hf_hub_download(source, "model.safetensors"))
     except (OSError, ValueError, SafetensorError) as error:
@@ -57,7 +58,7 @@ def started(name: str, classes: int, input_px: int, backbone: str | None) -> Net
     torch.manual_seed(0)
     try:
         network: Any = network_of(name, classes, input_px)
-        if not name.endswith("forest"):
+        if not METHODS[name].is_forest:
             logits_for(network.eval(), np.zeros((1, input_px, input_px, 3), np.uint8), torch.device("cpu"))
     except RuntimeError:
         raise InputError(f"{name} cannot take patches of {input_px} pixels. Give a larger multiple of 32.") from None

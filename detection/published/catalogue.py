@@ -25,6 +25,7 @@ class Method:
     cracked_share: float | None  # of the patches in a batch. None: as they come
     variation: Literal["none", "mirrored", "varied"] = "none"
     backbone: str | None = None  # where its ImageNet weights come from
+    is_forest: bool = False
 
     @property
     def is_classifier(self) -> bool:
@@ -35,7 +36,7 @@ class Method:
 PATCH_SETTINGS = Settings(loss="cost-sensitive", optimizer="adam", rate=1e-5, batch=200, patch_px=128, input_px=128)
 PATCH_CLASSIFIER = Method("presence", PATCH_SETTINGS, 1000 * 30_000 // 200, 8 / 30, "varied")
 TRANSFER = replace(PATCH_CLASSIFIER, settings=PATCH_SETTINGS.but(loss="cross-entropy"), cracked_share=1 / 8)
-FOREST = replace(TRANSFER, steps=30_000 // 200)  # it sees each patch once
+FOREST = replace(TRANSFER, steps=30_000 // 200, is_forest=True)  # it sees each patch once
 UNET = Method("pixels", PATCH_SETTINGS.but(loss="dice", rate=1e-4, batch=8), 100 * 3840 // 8, 1.0, "mirrored")
 # Meng, Zhu, Chen and Qu.
 FCN_SETTINGS = Settings(loss="focal", optimizer="adam", rate=1e-4, batch=2, patch_px=256, input_px=256)

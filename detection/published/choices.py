@@ -41,7 +41,7 @@ def option_of(name: str) -> str:
 def faults(name: str, method: Method, choices: Choices, from_scratch: bool) -> Iterator[str]:
     unused = {"--classifier"} if method.is_classifier else {"--input-px"}
     unused |= {"--backbone"} if from_scratch or not method.backbone else set()
-    unused |= {"--loss", "--optimizer", "--rate"} if name.endswith("forest") else set()
+    unused |= {"--loss", "--optimizer", "--rate"} if method.is_forest else set()
     for option in unused & {*choices.given()}:
         yield f"{option} has no meaning for {name}{' from scratch' * from_scratch}. Leave it out."
     if choices.minutes is not None and not 0 < choices.minutes < math.inf:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,8 +15,6 @@ from torch import Tensor, nn
 
 from detection.evaluation.scores import class_scores, confusion_of
 from detection.published.lessons import Lessons
-from detection.published.networks.classifiers import Transferred
-from detection.published.networks.forest import Forest
 from detection.published.passes import logits_for
 from detection.segmentation.engine import moved
 from detection.training.batches import Batches
@@ -41,7 +40,7 @@ def best_of(checks: list[Check]) -> Check:
 
 
 def is_still_rising(checks: list[Check]) -> bool:
-    """Whether the last quarter of the steps bettered the score."""
+    """Whether the last fifth of the steps bettered the score."""
     earlier = [check for check in checks if check.spent.steps <= EARLIER_SHARE * checks[-1].spent.steps]
     return not earlier or best_of(checks).validation_f1 > best_of(earlier).validation_f1
 
@@ -87,10 +86,12 @@ def descend(network: nn.Module, batches: Batches, examiner: Examiner, minutes: f
     loss = partial(named_loss, method.settings.loss)
     learner = Learner(network, {network: method.settings.rate}, loss, examiner.device, method.settings.optimizer)
     on_check = partial(examiner, learner.average.module)
-    train(learner, batches, method.steps, examiner.workspace, examiner.checkpoint, progress, minutes, on_check)
+    spent = train(learner, batches, method.steps, examiner.workspace, examiner.checkpoint, progress, minutes, on_check)
+    if all(check.spent.steps != spent.steps for check in examiner.checks):  # stopped, and then given less than it had
+        examiner(network, spent, None)
 
 
-def grow(network: Transferred, batches: Batches, examiner: Examiner, minutes: float, progress: Progress) -> None:
+def grow(network: Any, batches: Batches, examiner: Examiner, minutes: float, progress: Progress) -> None:
     """A forest is grown at once, from the features of all the batches."""
     steps, features, classes = examiner.validation.method.steps, [], []
     started, cpu_started = time.monotonic(), time.process_time()
@@ -101,7 +102,6 @@ def grow(network: Transferred, batches: Batches, examiner: Examiner, minutes: fl
         progress("Training", len(features), steps)
         if time.monotonic() - started > 60 * minutes:
             break
-    assert isinstance(network.classifier, Forest)
     network.classifier.grow(torch.cat(features).numpy(), torch.cat(classes).numpy(), len(examiner.validation.classes))
     spent = Spent(
         steps=len(features), seconds=time.monotonic() - started, cpu_seconds=time.process_time() - cpu_started
@@ -114,10 +114,7 @@ def fit(network: nn.Module, lessons: Lessons, examiner: Examiner, minutes: float
     """Afterwards the network has its best weights."""
     batches = Batches(lessons, ((lessons.method.settings.batch, lessons.method.settings.input_px),))
     try:
-        if isinstance(network, Transferred) and isinstance(network.classifier, Forest):
-            grow(network, batches, examiner, minutes, progress)
-        else:
-            descend(network, batches, examiner, minutes, progress)
+        (grow if lessons.method.is_forest else descend)(network, batches, examiner, minutes, progress)
     except torch.OutOfMemoryError:
         raise InputError("The GPU has too little free memory. Lower --batch, or add --device cpu.") from None
     network.load_state_dict(load_file(examiner.checkpoint.with_suffix(".safetensors")))

@@ -15,7 +15,7 @@ from detection.segmentation.files import METHOD_FORMAT, file_bytes, reading, ten
 from schemas.record import Record
 from schemas.training import Settings
 
-AT_ONE_HALF = Calibration(outline_logit=0)  # where the papers cut a probability into a mask
+AT_ONE_HALF = Calibration(outline_logit=0)  # until validation photos show a better place to cut a mask
 
 
 class Part(Record):

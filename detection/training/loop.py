@@ -61,10 +61,10 @@ def train(
     progress: Progress,
     minutes: float = math.inf,
     on_check: OnCheck | None = None,
-) -> None:
+) -> Spent:
     """Until the `steps` or the `minutes` are spent, over all runs. Afterwards `learner.model` has the averaged weights.
 
-    The default detector's rate warms up and cools down. The papers' rates are flat.
+    The default detector's rate warms up and cools down. A published method's is flat.
     """
     spent = before = resumed(learner, checkpoint) if checkpoint.exists() else Spent()
     if spent.steps > steps:
@@ -109,7 +109,9 @@ def train(
     except KeyboardInterrupt:
         save()
         raise
-    learner.model.load_state_dict(learner.average.module.state_dict())
+    if learner.average.n_averaged:  # not in a run that was stopped within its first steps
+        learner.model.load_state_dict(learner.average.module.state_dict())
+    return spent
 
 
 def steps_within(spent: Spent, steps: int, minutes: float) -> int:

@@ -11,7 +11,6 @@ from schemas.photos.motion import RETURN_PX, TRACKING_PX, Motion, shrunk, tracka
 
 STRETCH_SHARE = 0.13  # so that two kept frames overlap by three quarters or more
 WARP_SHARE = 0.06  # between its parts. In an orbit the picture stays in place, and turns
-SPACING_2D = 2.0  # times both, where no 3D is made: kept frames still overlap by half, so each place is in two
 MOVED_QUANTILE = 0.9  # of the points
 SHARPNESS_PX = 1920
 TRACKED_POINTS, FEWEST_POINTS, LOST_SHARE = 200, 8, 0.3
@@ -20,6 +19,17 @@ LOOKS_A_STRETCH = 10  # a slow flight's frames in between are skipped
 LONGEST_SKIP = 5
 UNTRACKED_S = 0.19  # between frames that cannot be followed: about five a second are kept
 BLURRED_SHARE, MOST_BLURRED = 0.5, 4  # of the sharpness before. So many such frames in a row are passed over
+
+
+@dataclass(frozen=True)
+class Spacing:
+    times: float  # both shares
+    longest_s: float
+
+
+SPACING_3D = Spacing(1, np.inf)
+# Kept frames still overlap by half, so each place is in two. A crack may open, or come to light, before a still camera.
+SPACING_2D = Spacing(2, 2)
 
 
 @dataclass(frozen=True)
@@ -45,8 +55,8 @@ def frame_of(number: int, time_s: float, pixels: Array) -> Frame:
 
 
 class Stretch:
-    def __init__(self, first: Frame, spacing: float) -> None:
-        self.spacing = spacing
+    def __init__(self, first: Frame, spacing: Spacing) -> None:
+        self.spacing, self.start_s = spacing, first.time_s
         corners = cv2.goodFeaturesToTrack(first.small, TRACKED_POINTS, 0.002, TRACKING_PX // 30)
         self.start = self.now = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         self.count, self.last, self.progress, self.step = len(self.start), first, 0.0, 0.0
@@ -69,7 +79,8 @@ class Stretch:
         moved, warped = np.quantile(
             np.linalg.norm([flow, flow - np.median(flow, axis=0)], axis=2), MOVED_QUANTILE, axis=1
         )
-        progress = float(max(moved / STRETCH_SHARE, warped / WARP_SHARE)) / self.spacing
+        progress = float(max(moved / STRETCH_SHARE, warped / WARP_SHARE)) / self.spacing.times
+        progress = max(progress, (frame.time_s - self.start_s) / self.spacing.longest_s)
         self.progress, self.step = progress, abs(progress - self.progress)
         if (
             progress < 1
@@ -79,7 +90,7 @@ class Stretch:
         return progress < 1
 
 
-def stretches(video: cv2.VideoCapture, numbers: Iterable[int], spacing: float, motion: Motion) -> Iterator[Stretch]:
+def stretches(video: cv2.VideoCapture, numbers: Iterable[int], spacing: Spacing, motion: Motion) -> Iterator[Stretch]:
     stretch: Stretch | None = None
     skip, due, blurred = 1, 0, 0
     for number in numbers:
@@ -102,7 +113,9 @@ def stretches(video: cv2.VideoCapture, numbers: Iterable[int], spacing: float, m
     yield from [stretch] if stretch else []
 
 
-def sharpest_frames(video: cv2.VideoCapture, numbers: Iterable[int], spacing: float, motion: Motion) -> Iterator[Frame]:
+def sharpest_frames(
+    video: cv2.VideoCapture, numbers: Iterable[int], spacing: Spacing, motion: Motion
+) -> Iterator[Frame]:
     """`numbers` counts the frames from zero, and goes on beyond the last. `motion` is filled in."""
     last_s = -np.inf
     for stretch in stretches(video, numbers, spacing, motion):

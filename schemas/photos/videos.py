@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 
 from schemas.errors import InputError
-from schemas.photos.frames import SPACING_2D, sharpest_frames
+from schemas.photos.frames import SPACING_2D, SPACING_3D, Spacing, sharpest_frames
 from schemas.photos.metadata import FULL_FRAME_DIAGONAL_MM
 from schemas.photos.motion import Motion
 from schemas.photos.photo import Photo
@@ -51,7 +51,7 @@ def open_video(path: Path) -> cv2.VideoCapture:
     return cv2.VideoCapture(os.fspath(path), cv2.CAP_FFMPEG)
 
 
-def extract(path: Path, folder: Path, spacing: float, runner: Runner) -> None:
+def extract(path: Path, folder: Path, spacing: Spacing, runner: Runner) -> None:
     """Write the frames, and `frames.json` with their times and the picture's motion."""
     video, step, times_s, motion = open_video(path), "Choosing frames", {}, Motion()
     stated, rate = max(1, int(video.get(cv2.CAP_PROP_FRAME_COUNT))), video.get(cv2.CAP_PROP_FPS)
@@ -123,7 +123,7 @@ def clip_of(name: str, path: Path, folder: Path) -> Clip:
 
 def read_videos(videos: Mapping[str, Path], workspace: Workspace, runner: Runner, *, in_3d: bool) -> list[Clip]:
     """Also writes the frames to the output folder, where control points can be marked in them."""
-    spacing = 1.0 if in_3d else SPACING_2D
+    spacing = SPACING_3D if in_3d else SPACING_2D
     folders = {
         name: workspace.result("frames", key_of(VERSION, digest_of(path), spacing)) for name, path in videos.items()
     }

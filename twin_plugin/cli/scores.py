@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from schemas.detections import SOUND
 from schemas.evaluation import ClassEvaluation, CrossValidation, Evaluation
 from schemas.record import read_record
 from schemas.training import Training
@@ -74,6 +75,8 @@ def training_summary(result: Evaluation | ClassEvaluation | CrossValidation, fol
         yield f"Open      {workspace.folds}, and {workspace.fold(1).root} and so on for the models and their scores"
         return
     yield from evaluation_summary(result, workspace)
+    if isinstance(result, ClassEvaluation) and result.classes[0].name != SOUND:
+        yield "Note      No class is sound, so detect will mark every patch. If one is, name its folder 'sound'."
     yield from course_lines(workspace.classifier)
     yield from course_lines(workspace)
     yield "Note      These are the validation photos, which also tuned the model. Evaluate on others to be sure."

@@ -138,6 +138,8 @@ def detection_summary(detections: Detections, folder: Workspace) -> Iterator[str
     for video in detections.videos:
         times = [f"{showing.start_s:.1f} to {showing.end_s:.1f} s" for showing in video.showings]
         yield f"Video     {video.name}: " + (f"cracks show at {listed(times)}" if times else "no crack shows")
+    if detections.videos and sum(counts):
+        yield "Note      The photos of a video are its kept frames, and a crack counts in each that shows it."
     yield from left_out_lines(detections.left_out, workspace.detections)
     yield f"Open      {workspace.detections} for {'the grid of patches' if kinds else 'centre lines and widths'}"
     if sum(counts):

@@ -18,7 +18,7 @@ from detection.published.lessons import STEPS_A_SIDE, Lessons
 from detection.published.patches import CLASSES
 from detection.published.stored import Card, Part, Trained, read_trained
 from detection.segmentation.files import holds_method
-from detection.training.calibrating import with_confidence
+from detection.training.calibrating import with_confidence, with_outline_logit
 from detection.training.examples import Example
 from detection.training.loop import checkpoint_for
 from detection.training.own_photos import spooled
@@ -56,13 +56,12 @@ def for_class_folders(method: Method, choices: Choices, classes: tuple[str, ...]
 
 def check_enough(lessons: Lessons, samples: list[Sample], purpose: str) -> None:
     present = [name for name, patches in zip(lessons.classes, lessons.by_class, strict=True) if patches]
+    if samples[0].whole_class is not None and len(present) < 2:
+        raise InputError(f"The {purpose} pictures, such as {samples[0].photo}, are all of one class. Add others.")
     if set(present) <= {SOUND} or (lessons.method.is_classifier and len(present) < 2):
-        lacking = (
-            "a crack" if set(present) <= {SOUND} else "another class" if SOUND not in lessons.classes else "sound wall"
-        )
         raise InputError(
             f"No {lessons.method.settings.patch_px}-pixel patch of the {purpose} photos, such as {samples[0].photo}, "
-            f"shows {lacking}. Add photos that do, or lower --patch-px."
+            f"shows {'a crack' if set(present) <= {SOUND} else 'sound wall'}. Add photos that do, or lower --patch-px."
         )
 
 
@@ -111,7 +110,7 @@ def reproduce(
         parameters=sum(weights.numel() for weights in network.parameters()),
         checks=examiner.checks,
         kept_step=best_of(examiner.checks).spent.steps,
-        undertrained=not name.endswith("forest") and is_still_rising(examiner.checks),
+        undertrained=not method.is_forest and is_still_rising(examiner.checks),
     )
     part = Part(method=name, classes=classes, settings=method.settings)
     trained = (
@@ -126,13 +125,15 @@ def reproduce(
 def calibrated(
     part: Part, network: Network, gate: Trained | None, validation: list[Sample], device: torch.device, runner: Runner
 ) -> Trained:
-    """A segmenter, behind its classifier if it has one, with the confidence that its lines earn."""
+    """A segmenter, behind its classifier if it has one, calibrated as the default detector is."""
     trained = Trained(Card(segmenter=part), {"segmenter": network})
     if gate:
         trained = Trained(
             trained.card.but(classifier=gate.card.classifier), {"classifier": gate["classifier"], "segmenter": network}
         )
+    engine, calibration = PatchEngine(trained, device), trained.card.calibration
     with side_by_side(len(validation), runner):
-        calibration = with_confidence(PatchEngine(trained, device), trained.card.calibration, validation, runner)
+        for tuned in (with_outline_logit, with_confidence):
+            calibration = tuned(engine, calibration, validation, runner)
     trained.card = trained.card.but(calibration=calibration)
     return trained
