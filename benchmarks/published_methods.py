@@ -2,8 +2,7 @@
 
 Usage: published_methods.py SHARED OUT [RUN...]
 
-The trainings take three hours; those that are finished in OUT are kept. With RUNs, it only trains those. Timing needs a
-quiet machine.
+The trainings take three hours; those that are finished in OUT are kept. With RUNs, it only trains those.
 """
 
 import shutil
@@ -18,6 +17,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from detector_speed import write_mosaics
 
 import twin_plugin
@@ -29,7 +29,9 @@ from detection.lines.centre_lines import cracks_in
 from detection.published.fitting import is_still_rising
 from detection.published.grids import patches_in
 from detection.published.patches import labelled_areas
-from detection.segmentation.inference import Detector, engine_of
+from detection.segmentation.inference import SHIPPED_WEIGHTS, Detector, engine_of
+from detection.segmentation.model import read_model
+from detection.training.calibrating import with_outline_logit
 from schemas.evaluation import ClassEvaluation, Evaluation
 from schemas.photos import read_pixels
 from schemas.runner import Runner
@@ -39,7 +41,8 @@ from twin_plugin.jobs.network_workers import side_by_side
 
 # The default detector learnt from these training splits too, and never from `deepcrack`.
 SDNET, MIXED, UNSEEN = ("sdnet-walls", "sdnet-decks"), ("sdnet-walls", "sdnet-decks", "masonry"), ("deepcrack",)
-TIMED_PX = (1536, 2048)
+RECALIBRATED = "default-recalibrated"
+TIMED_PX = (1024, 2048)
 UNSEEN_EVERY = 4  # of its 237 test photos
 LEARNT_PHOTOS = 150  # of the training split, for the training accuracy
 
@@ -76,7 +79,7 @@ class Bench:
     out: Path
 
     def weights(self, name: str) -> Path | str:
-        return self.out / name / "model.safetensors" if name in RUNS else name
+        return self.out / name / "model.safetensors" if name != "default" else name
 
     def splits(self, sets: tuple[str, ...], split: str) -> list[Path]:
         return [path for name in sets if (path := self.data / "cracks" / name / split).is_dir()]
@@ -90,6 +93,15 @@ class Bench:
             options["classifier"] = self.weights("mobilenet")
         with progress_display() as progress:
             twin_plugin.train(self.splits(RUNS[name].sets, ""), out=self.out / name, progress=progress, **options)
+
+    def recalibrate(self) -> None:
+        """The default's weights, with the threshold that the methods' validation photos give it."""
+        model, samples = read_model(SHIPPED_WEIGHTS), find_samples(self.splits(MIXED, "val"))
+        with ThreadPoolExecutor(2) as executor:
+            engine, runner = engine_of(Detector.open()), Runner(executor, 2)
+            model.calibration = with_outline_logit(engine, model.calibration, samples, runner)
+        (self.out / RECALIBRATED).mkdir(exist_ok=True)
+        Path(self.weights(RECALIBRATED)).write_bytes(model.stored())
 
     def training(self, name: str) -> Training:
         return Training.model_validate_json((self.out / name / "training.json").read_bytes())
@@ -132,15 +144,15 @@ def figure(bench: Bench, model: str, name: str) -> str:
 
 
 def seconds_a_megapixel(bench: Bench, model: str) -> float:
-    """From a decoded photo to its mask, on every core."""
+    """From a decoded photo to its mask, in processor time on one thread."""
     detector, whole = Detector.open(bench.weights(model)), read_pixels(bench.out / "mosaic/000.jpg")
     for height, width in ((512, 512), TIMED_PX):  # the first warms up
-        photo, started = whole[:height, :width].copy(), time.perf_counter()
+        photo, started = whole[:height, :width].copy(), time.process_time()
         if detector.classifier:
             patches_in(detector.classifier, photo)
         else:
             cracks_in(detector.evidence(photo, cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)), detector.calibration)
-    return (time.perf_counter() - started) / (height * width / 1e6)
+    return (time.process_time() - started) / (height * width / 1e6)
 
 
 def budget(bench: Bench, name: str) -> str:
@@ -156,8 +168,7 @@ def budget(bench: Bench, name: str) -> str:
 
 def main_rows(bench: Bench) -> Iterator[list[str]]:
     speeds = {model: seconds_a_megapixel(bench, model) for model in ("default", *RUNS)}
-    print("Timed.", file=sys.stderr, flush=True)
-    yield ["Method", "Measure", "Paper", "Here", "Default", "Steps x batch", "Changed", "Seconds a megapixel"]
+    yield ["Method", "Measure", "Paper", "Here", "Default", "Steps x batch", "Changed", "CPU seconds a megapixel"]
     for name, run in RUNS.items():
         figures = [figure(bench, model, name) for model in (name, "default")]
         yield [f"`{name}`", run.measure, run.paper, *figures, budget(bench, name), run.differs, f"{speeds[name]:.2f}"]
@@ -173,7 +184,7 @@ def outline_rows(bench: Bench) -> Iterator[list[str]]:
         *(f"{g} ({own.photos})" for g, own in groups.items()),
         "Unseen set",
     ]
-    for model in ("unet-4x32", "cascade", "dilated-fcn", "default"):
+    for model in ("unet-4x32", "cascade", "dilated-fcn", "default", RECALIBRATED):
         own, engine = outlined(bench, model, MIXED), engine_of(Detector.open(bench.weights(model)))
         samples = find_samples(bench.splits(UNSEEN, "test"))[::UNSEEN_EVERY]
         unseen = scores_of([judge(engine, engine.calibration, sample)[0] for sample in samples])
@@ -194,11 +205,13 @@ def optimizer_rows(bench: Bench) -> Iterator[list[str]]:
 
 
 def main(shared: Path, out: Path, *only: str) -> None:
+    torch.set_num_threads(1)
     bench = Bench(shared / "data", out)
     for name in only or RUNS:
         bench.train(name)
     if only:
         return
+    bench.recalibrate()
     write_mosaics(bench.data, out / "mosaic", 1)
     for rows in (main_rows, outline_rows, optimizer_rows):
         for number, row in enumerate(rows(bench)):

@@ -86,7 +86,7 @@ def keys_round(clip: Clip, found: Sequence[PhotoCracks]) -> Iterator[list[Key]]:
 
 
 def is_inside(points: Array) -> Array:
-    return (abs(points - 0.5) <= 0.5).all(axis=1)
+    return abs(points - 0.5).max(axis=1) <= 0.5
 
 
 def outlines_in(frame: Array, number: int, keys: Sequence[Key], motion: Motion) -> list[Outline]:
