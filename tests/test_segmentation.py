@@ -16,8 +16,9 @@ from detection.evaluation.judging import is_near
 from detection.lines.centre_lines import cracks_in
 from detection.segmentation import engine as engines
 from detection.segmentation.engine import Engine, Portions
+from detection.segmentation.files import DETECTOR_FORMAT as FORMAT
 from detection.segmentation.inference import SHIPPED_WEIGHTS, Detector, engine_of, followed
-from detection.segmentation.model import FORMAT, read_model
+from detection.segmentation.model import read_model
 from detection.segmentation.windows import cut, windows_over
 from detection.training.painting import obstacles, surfaces
 from tests.pictures import concrete, cracked, save_photo, with_line
@@ -154,9 +155,9 @@ def test_a_model_file_that_is_none_is_refused_and_never_run(tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
-def test_the_2d_jobs_load_no_3d_library():
+def test_the_2d_jobs_load_no_3d_library_and_no_extra():
     script = (
         "import sys, twin_plugin.jobs.detecting, twin_plugin.jobs.training\n"
-        "sys.exit(bool({'pycolmap', 'open3d', 'ifcopenshell'} & sys.modules.keys()))"
+        "sys.exit(bool({'pycolmap', 'open3d', 'ifcopenshell', 'timm', 'torchvision', 'sklearn'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
