@@ -154,7 +154,7 @@ def speed() -> None:
     for x in np.linspace(0.6, 7.4, 12):
         heights = np.linspace(rng.uniform(0.1, 1), rng.uniform(1.8, 2.9), 30)
         wall.crack((FRONT, *zip(x + rng.normal(0, 0.015, 30).cumsum(), np.zeros(30), heights, strict=True)))
-    for refine in (1, 1.3, 2):
+    for refine in (1, 2):
         clock, started = defaultdict(list), time.perf_counter()
         analysis = twin_plugin.analyse(
             wall.saved(OUT / "wall"),

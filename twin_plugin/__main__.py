@@ -1,5 +1,5 @@
 """`python -m twin_plugin` is the `cracktwin` command."""
 
-from twin_plugin.cli.app import app
+from twin_plugin.cli.commands import app
 
 app(prog_name="cracktwin")

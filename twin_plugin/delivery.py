@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from schemas.errors import InputError
 from schemas.inspection import Inspection
-from schemas.plugins import EXPORTERS, offered, package_of
+from schemas.plugins import EXPORTERS, blamed, offered
 from schemas.review import Heading
 from schemas.runner import Runner
 from schemas.workspace import remove
@@ -52,16 +51,8 @@ class Delivery:
         return {name: make(self.record) for name, make in makers.items()}
 
     def made(self, name: str) -> Content:
-        entry = offered(EXPORTERS)[name]
-        try:
+        with blamed(entry := offered(EXPORTERS)[name]):
             return checked(entry.load()(self))
-        except Exception as error:
-            if (package := package_of(entry)) == "cracktwin":
-                raise
-            raise InputError(
-                f"{name} could not be made by the package {package} ({error!r}). "
-                "Update or uninstall that, and run the same command again: finished work is kept."
-            ) from error
 
     def write(self, paths: Iterable[Path]) -> None:
         """All are made before any is written, so that a fault in one leaves the folder as it was."""

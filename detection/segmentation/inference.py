@@ -15,35 +15,44 @@ from detection.published.stored import read_trained
 from detection.segmentation.devices import choose_device
 from detection.segmentation.engine import Engine
 from detection.segmentation.files import holds_method
+from detection.segmentation.foreign import ForeignEngine, loaded
 from detection.segmentation.model import read_model
 from detection.segmentation.scout import CELL_PX
 from detection.segmentation.wide_cracks import REDUCTION, dark_bands, reduced, wide_parts
 from detection.segmentation.windows import cell_peaks, cut, scaled, windows_over
 from schemas.arrays import Array
 from schemas.errors import InputError
-from schemas.workspace import digest_of
+from schemas.plugins import DETECTORS, offered
+from schemas.workspace import digest_of, key_of
 
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "weights" / "cracknet.safetensors"
 LEAST_SUSPICION = 4.0  # logits above the threshold, summed over a patch of cells
 OBVIOUS_LOGIT = 3.5  # of the scout
 
-AnyEngine = Engine | PatchEngine
+AnyEngine = Engine | PatchEngine | ForeignEngine
 
 
 @dataclass(frozen=True)
 class Detector:
     """A choice of weights and device. It is small, so it can be sent to workers that load the networks once."""
 
-    weights: Path
+    weights: Path | str  # or the name under which a package offers a function
     digest: str
     device: str
 
     @classmethod
     def open(cls, model: str | Path = "default", device: str = "auto") -> "Detector":
+        if (entry := offered(DETECTORS).get(str(model))) and callable(loaded(entry)):
+            digest = key_of(entry.value, entry.dist and entry.dist.version)
+            return cls(entry.name, digest, choose_device(device).type)
         weights = weights_of(model)
         detector = cls(weights, digest_of(weights), choose_device(device).type)
         engine_of(detector)
         return detector
+
+    @property
+    def file(self) -> Path | None:
+        return self.weights if isinstance(self.weights, Path) else None
 
     @property
     def calibration(self) -> Calibration:
@@ -71,7 +80,9 @@ def classifier_alone(engine: AnyEngine) -> PatchEngine | None:
 
 
 def weights_of(model: str | Path) -> Path:
-    weights = SHIPPED_WEIGHTS if model == "default" else Path(model)
+    weights = loaded(entry) if (entry := offered(DETECTORS).get(str(model))) else Path(model)
+    if not isinstance(weights, Path):
+        raise InputError(f"--model {model} is another package's function, with no network of ours. Name another.")
     if model in NAMES and not weights.is_file():
         raise InputError(
             f"--model {model} comes with no weights. Run 'cracktwin train DATA --model {model} --out DIR', "
@@ -84,6 +95,8 @@ def weights_of(model: str | Path) -> Path:
 
 @lru_cache(maxsize=2)
 def engine_of(detector: Detector) -> AnyEngine:
+    if isinstance(detector.weights, str):
+        return ForeignEngine(offered(DETECTORS)[detector.weights], detector.device)
     return engine_from(detector.weights, torch.device(detector.device))
 
 
@@ -132,7 +145,7 @@ def wide_evidence(engine: Engine, photo: Array, grey: Array, calibration: Calibr
 
 def evidence_of(engine: AnyEngine, photo: Array, grey: Array, calibration: Calibration) -> Array:
     """(h, w) uint8 of an (h, w, 3) uint8 RGB photo and its grey values."""
-    if isinstance(engine, PatchEngine):
+    if not isinstance(engine, Engine):
         return engine.evidence(photo)
     logits = engine.scout(grey)
     evidence = followed(engine, photo, suspect(logits, calibration.scout_logit), logits > OBVIOUS_LOGIT)

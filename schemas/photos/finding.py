@@ -33,7 +33,11 @@ def files_below(folder: Path) -> Iterator[Path]:
             continue
         visited.add(real)
         results = Workspace2D(Path(parent))
-        ours = {path.name for path in results.outputs + results.evaluation_outputs} if WORK_FOLDER in folders else set()
+        ours = (
+            {path.name for path in (*results.outputs, *results.evaluation_outputs, results.analyses)}
+            if WORK_FOLDER in folders
+            else set()
+        )
         ours |= {results.frames.name} if (results.work / "frames").exists() else set()
         folders[:] = sorted(name for name in folders if name not in ours and not name.startswith("."))
         yield from (Path(parent, name) for name in files if name not in ours)

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import typer
 
 import twin_plugin
+from twin_plugin.cli.fe import fe
 from twin_plugin.cli.learning import evaluate, train
 from twin_plugin.cli.options import (
     Cameras,
@@ -27,7 +28,8 @@ from twin_plugin.cli.options import (
     Project,
     Units,
 )
-from twin_plugin.cli.running import run
+from twin_plugin.cli.project_file import SETTINGS, USUAL_NAME, read_project_file
+from twin_plugin.cli.running import printable, refusals, run
 from twin_plugin.cli.summary import (
     detection_summary,
     export_summary,
@@ -39,11 +41,21 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 
 @app.callback(invoke_without_command=True)
-def main(show_version: Annotated[bool, typer.Option("--version", help="Print the version and stop.")] = False) -> None:
+def main(
+    context: typer.Context,
+    settings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=f"Options that are set once. By default, ./{USUAL_NAME}.")
+    ] = None,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version and stop.")] = False,
+) -> None:
     """Drone photos in, cracks in the owner's IFC model out."""
     if show_version:
         typer.echo(f"cracktwin {version('cracktwin')}")
         raise typer.Exit
+    if context.invoked_subcommand in SETTINGS and (settings or Path(USUAL_NAME).is_file()):
+        with refusals():
+            context.default_map = read_project_file(path := settings or Path(USUAL_NAME))
+        typer.echo(printable(f"Settings: {path}"), err=True)
 
 
 @app.command()
@@ -224,3 +236,14 @@ def demo(out: Out = Path("cracktwin-demo")) -> None:
 
 app.command()(train)
 app.command()(evaluate)
+app.command()(fe)
+
+
+@app.command()
+def blender(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new .zip file.")] = Path("cracktwin.zip"),
+) -> None:
+    """Write the extension that Blender installs."""
+    from twin_plugin.blender.packing import write_extension
+
+    run(lambda _: write_extension(out), lambda path, _: [f"In Blender, install {path} from disk."], out)

@@ -4,7 +4,8 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,19 +27,25 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
 
 
-def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
-    # Threads that spin while they wait for each other make a run fifty times slower on a busy machine.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    # Loading the libraries makes a million objects that stay, and searching them for cycles takes a fifth of the start.
-    gc.set_threshold(COLLECT_EVERY)
-    atexit.register(gc.freeze)
+@contextmanager
+def refusals() -> Iterator[None]:
+    """A message and an exit status, in place of a traceback."""
     try:
-        with progress_display() as progress:
-            result = job(progress)
+        yield
     except twin_plugin.InputError as error:
         print(printable(str(error)), file=sys.stderr)
         raise typer.Exit(CHOICE_NEEDED if isinstance(error, twin_plugin.ChoiceNeeded) else UNUSABLE_INPUT) from None
     except KeyboardInterrupt:
         print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
+
+
+def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
+    # Threads that spin while they wait for each other make a run fifty times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # Loading the libraries makes a million objects that stay, and searching them for cycles takes a fifth of the start.
+    gc.set_threshold(COLLECT_EVERY)
+    atexit.register(gc.freeze)
+    with refusals(), progress_display() as progress:
+        result = job(progress)
     typer.echo(printable("\n".join(summary(result, Workspace(out)))))

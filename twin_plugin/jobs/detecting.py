@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from detection.heat_maps import Watcher
-from detection.segmentation.inference import Detector
+from detection.segmentation.inference import Detector, weights_of
 from detection.stage import Found, OnPhoto, detect_flight, is_detected
 from schemas.arrays import Array
 from schemas.detections import Detections, PhotoCracks, VideoCracks
@@ -62,7 +62,7 @@ def mark_videos(flight: Flight, found: Detections, workspace: Workspace2D, runne
 
 
 def draw_heat_maps(flight: Flight, detector: Detector, workspace: Workspace2D, runner: Runner) -> None:
-    watcher = Watcher.open(detector.weights, torch.device(detector.device))
+    watcher = Watcher.open(weights_of(detector.weights), torch.device(detector.device))
     with workspace.writing(workspace.heat_maps) as draft:
         for photo in runner.track("Drawing heat maps", flight.photos, len(flight.photos)):
             (path := draft / f"{photo.name}.jpg").parent.mkdir(parents=True, exist_ok=True)
@@ -86,7 +86,7 @@ def detect(
         raise InputError(f"{detector.weights} is a classifier, which measures no widths. Leave --mm-per-px out.")
     with running(workspace, progress) as runner:
         outputs = (workspace.detections, workspace.masks, workspace.overlays, *[workspace.heat_maps] * heat_maps)
-        flight = open_flight(sources, [detector.weights], workspace, outputs, runner, in_3d=False)
+        flight = open_flight(sources, [detector.file], workspace, outputs, runner, in_3d=False)
         of_videos = (workspace.marked_videos, workspace.crack_times)
         workspace.check_replaceable(of_videos if flight.clips else (), sources)
         found = find_cracks(flight, workspace, detector, runner, mm_per_px, partial(draw_found, workspace))

@@ -120,7 +120,7 @@ def inspect(
     detector.check_outlines()
     with running(workspace, progress) as runner:
         outputs = [path for path in workspace.outputs if path != workspace.work]
-        inputs = [ifc, *files.paths, detector.weights, judging.previous, judging.grading, titling.logo]
+        inputs = [ifc, *files.paths, detector.file, judging.previous, judging.grading, titling.logo]
         flight = open_flight(sources, inputs, workspace, outputs, runner, in_3d=True)
         known, owner = Known.read(files, flight, workspace), None
         if ifc:
