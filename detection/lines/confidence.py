@@ -21,7 +21,7 @@ class Calibration(Record):
 
     scout_logit: float = 1.0
     """The full network looks where the scout's logit is above this."""
-    outline_logit: float = Field(default=-1.5, gt=-6)
+    outline_logit: float = Field(default=-1.0, gt=-6)
     """A mask reaches as far as the logit is above this."""
     weights: tuple[float, float, float, float, float, float] = (-2.5, 0.3, 1.1, 0.4, -0.6, -0.9)
     """Of the `traits`, in a logistic model."""
