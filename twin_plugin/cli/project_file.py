@@ -19,6 +19,7 @@ SETTINGS: dict[str, dict[str, type]] = {
     "fe": {"concrete": str, "reinforcement": str, "cover": float, "refine": float},
 }
 KINDS = {str: "a text in quotes", Path: "a path in quotes", float: "a number", bool: "true or false"}
+WRITTEN_AS: dict[type, set[type]] = {str: {str}, Path: {str}, float: {int, float}, bool: {bool}}
 CHOICES = {"device": ("auto", "cpu", "cuda"), "units": ("mm", "in")}
 
 
@@ -29,10 +30,10 @@ def plain(name: str) -> str:
 def setting(path: Path, command: str, name: str, value: object) -> object:
     if (kind := SETTINGS[command].get(name)) is None:
         raise InputError(f"{path}: [{command}] has no setting {name[:40]}. Use {', '.join(SETTINGS[command])}.")
-    if type(value) not in {float: (int, float), bool: (bool,)}.get(kind, (str,)):
+    if type(value) not in WRITTEN_AS[kind]:
         raise InputError(f"{path}: {name} in [{command}] is {str(value)[:40]}. Write it as {KINDS[kind]}.")
     if name in CHOICES and (value := plain(str(value))) not in CHOICES[name]:
-        raise InputError(f"{path}: {name} in [{command}] is {value[:40]}. Use {' or '.join(CHOICES[name])}.")
+        raise InputError(f"{path}: {name} in [{command}] is {str(value)[:40]}. Use {' or '.join(CHOICES[name])}.")
     is_file = kind is Path or (name == "model" and str(value).endswith(".safetensors"))
     return str(path.parent / Path(str(value)).expanduser()) if is_file else value
 

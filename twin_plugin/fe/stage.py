@@ -76,10 +76,8 @@ class Analyst:
                     mesh_error=mesh_error(sheets, depth_m, front_m),
                 )
             )
-        cracks, mapped = (
-            self.on_member(self.inspection.cracks),
-            {one.stroke.crack for sheet in sheets for one in sheet.outcrops},
-        )
+        cracks = self.on_member(self.inspection.cracks)
+        mapped = {outcrop.stroke.crack for sheet in sheets for outcrop in sheet.outcrops}
         left_out = {
             "as they do not lie on its faces, or for less than 15 mm": [one for one in cracks if one.id not in mapped],
             "as only cracks are modelled": self.on_member(self.inspection.defects),
@@ -158,10 +156,8 @@ class Analyst:
     def with_given_mesh(self, path: Path) -> Analysis:
         member, study, mesh = self.steel.member, self.study, read_mesh(path)
         with self.runner.step("Mapping the cracks"):
-            sheets, blocks = (
-                sheets_in(member, self.on_member(self.inspection.cracks)),
-                mesh.blocks(study.mesh_unit_m, member.origin_m),
-            )
+            sheets = sheets_in(member, self.on_member(self.inspection.cracks))
+            blocks = mesh.blocks(study.mesh_unit_m, member.origin_m)
             if not sheets:
                 raise InputError(
                     f"No crack lies on {member.name}, so {path} has nothing to get. Name a cracked element."
@@ -177,11 +173,8 @@ class Analyst:
             raise InputError(f"No crack of {member.name} passes through {path}. Give a mesh of the cracked part.")
         sides_m = [np.ptp(blocks[0].points[cut.nodes] @ cut.sheet.axes[1:].T, axis=1).max(axis=1) for cut in cuts]
         front_m = float(np.median(np.concatenate(sides_m)))
-        analysis, files = (
-            self.outline(bands, sheets, front_m, (len(mesh.points), len(mesh.numbers))),
-            dict[str, Content](),
-        )
-        analysis = analysis.but(notes=[*analysis.notes, *notes])
+        analysis = self.outline(bands, sheets, front_m, (len(mesh.points), len(mesh.numbers)))
+        analysis, files = analysis.but(notes=[*analysis.notes, *notes]), dict[str, Content]()
         with self.runner.step("Writing"):
             for name, band in bands.items():
                 files |= given_files(member, mesh, study.mesh_unit_m, name, band, parts, analysis)

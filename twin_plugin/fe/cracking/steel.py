@@ -18,8 +18,6 @@ BAR_REACH_M = 0.05  # a bar's force goes into the concrete this far round it
 PARALLEL_COSINE = np.cos(np.radians(40))
 LEAST_FREE_SHARE = 0.25
 MEAN_STRAIN = 0.85  # of a bar's strain in the crack, thanks to bond. EN 1992-1-1, equation 7.9, gives 0.6 to 1
-
-
 LINKS = 0.001  # about the least that EN 1992-1-1, 9.2.2, asks of a beam
 # The axes at whose two ends the bars lie, and each layer's share of the ratio.
 LAYERS: dict[Kind, dict[int, float]] = {

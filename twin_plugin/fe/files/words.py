@@ -64,7 +64,7 @@ def depth_notes(cracked: Cracked, band: Band, sheets: Sequence[Sheet], depth_m: 
     outcrops, weakening = [outcrop for sheet in sheets for outcrop in sheet.outcrops], set(band.cracks)
     cases = {
         "too small to weaken an element of this mesh": {outcrop.stroke.crack for outcrop in outcrops} - weakening,
-        "taken only as far as their tips round the corner, which holds if the photos reach beyond those": {
+        "taken only as far as the tips seen round the corner. If the photos end there, it may go further": {
             outcrop.stroke.crack for outcrop in outcrops if outcrop.stops_short(depth_m)
         },
         "crossed by none of the model's bars. If there are others, give --reinforcement": (
