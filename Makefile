@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/cracktwin demo
 
 test: install tests/web_ifc/node_modules tests/validators/node_modules browser solver blender
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

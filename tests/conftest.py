@@ -48,3 +48,8 @@ def demo(tmp_path_factory):
         if not (out / "inspection.json").exists():
             twin_plugin.demo(out)
     return out
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that no process is left with one of them at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_flights", "test_videos", "test_cameras", "test_demo"))

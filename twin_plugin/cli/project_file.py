@@ -18,7 +18,7 @@ SETTINGS: dict[str, dict[str, type]] = {
     "detect": {"model": str, "device": str},
     "fe": {"concrete": str, "reinforcement": str, "cover": float, "refine": float},
 }
-KINDS = {str: "a text in quotes", Path: "a path in quotes", float: "a number", bool: "true or false"}
+KINDS = {str: "a text in quotes", Path: "a path in quotes", float: "a number, without quotes", bool: "true or false"}
 WRITTEN_AS: dict[type, set[type]] = {str: {str}, Path: {str}, float: {int, float}, bool: {bool}}
 CHOICES = {"device": ("auto", "cpu", "cuda"), "units": ("mm", "in")}
 
