@@ -9,6 +9,8 @@ from pathlib import Path
 
 from schemas.errors import InputError
 
+# A Blender that was started in the background ignores interrupts, and so would its child: Cancel would do nothing.
+START = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); import twin_plugin.__main__"
 MANIFEST = """schema_version = "1.0.0"
 id = "cracktwin"
 version = "{version}"
@@ -28,7 +30,7 @@ def write_extension(path: Path) -> Path:
     """It calls the installation that made it."""
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("blender_manifest.toml", MANIFEST.format(version=version("cracktwin")))
-        archive.writestr("command.json", json.dumps([sys.executable, "-I", "-m", "twin_plugin"]))
+        archive.writestr("command.json", json.dumps([sys.executable, "-I", "-c", START]))
         for source in sorted(Path(__file__).with_name("extension").glob("*.py")):
             archive.write(source, source.name)
     try:
