@@ -1,6 +1,6 @@
 """A detector that another package offers as a function."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from detection.lines.confidence import Calibration
+from detection.published.stored import AT_ONE_HALF
 from detection.segmentation.engine import as_evidence
 from schemas.arrays import Array
 from schemas.plugins import blamed
@@ -24,7 +25,7 @@ def loaded(entry: EntryPoint) -> Any:
 class ForeignEngine:
     entry: EntryPoint
     device: str
-    calibration: Calibration = field(default=Calibration(outline_logit=0))
+    calibration: Calibration = AT_ONE_HALF
 
     def evidence(self, photo: Array) -> Array:
         """(h, w) uint8 of an (h, w, 3) uint8 RGB photo."""

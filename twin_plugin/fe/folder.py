@@ -31,7 +31,7 @@ def write_folder(
     folder: Workspace, analysis: Analysis, files: Mapping[str, Content], kept: Iterable[Path | None]
 ) -> Analysis:
     """All is drafted before an earlier run's files go, and the summary is there only while the folder is whole."""
-    analysis, inputs = analysis.model_copy(update={"files": sorted(files)}), [path.resolve() for path in kept if path]
+    analysis, inputs = analysis.but(files=sorted(files)), [path.resolve() for path in kept if path]
     with folder.scratch() as drafts:
         for name, content in (files := {**files, SUMMARY: analysis.model_dump_json(indent=1).encode()}).items():
             if isinstance(content, bytes):

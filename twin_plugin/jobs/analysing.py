@@ -15,7 +15,7 @@ from twin_plugin.fe.solving.calculix import find_solver
 from twin_plugin.fe.solving.cases import PRESETS, Case, read_case
 from twin_plugin.fe.stage import Analyst
 from twin_plugin.fe.study import Study
-from twin_plugin.jobs.running import running
+from twin_plugin.jobs.running import refuse_inspection_folder, running
 from twin_plugin.model.reading import read_ifc
 from twin_plugin.review.storing import check_exported
 
@@ -43,8 +43,7 @@ def analyse(workspace: Workspace, study: Study, out: Path | None, progress: Prog
     source = read_ifc(workspace.inside(workspace.model.name))
     member = member_of(source, inspection, study.elements, study.concrete, study.thickness_m)
     folder = Workspace(out or folder_of(workspace, member, study.mesh))
-    if folder.record.exists():
-        raise InputError(f"{folder.root} holds an inspection, whose report this would replace. Choose another --out.")
+    refuse_inspection_folder(folder)
     with running(folder, progress) as runner:
         check_folder(folder, study.depths_m, [study.mesh])
         bars = bars_in(source, member, runner.workers) if study.steel_ratio is None else None

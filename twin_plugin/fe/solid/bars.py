@@ -9,10 +9,10 @@ import trimesh
 
 from schemas.arrays import Array, transformed
 from twin_plugin.fe.solid.member import Member
-from twin_plugin.model.geometry import native_output_discarded
+from twin_plugin.model.geometry import CHORD_ERROR_M, native_output_discarded
 from twin_plugin.model.reading import IfcSource
 
-CHORD_ERROR_M, CHORD_TURN_RAD = 0.002, 1.0
+CHORD_TURN_RAD = 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -107,7 +107,7 @@ class Member:
         """In the same coordinates."""
         return [replace(self, parts=[part], whole=self) for part in self.parts]
 
-    @property
+    @cached_property
     def thickness_m(self) -> float:
         """That of a plate with its volume and its surface."""
         corners = self.surface.triangles - self.surface.centroid

@@ -37,8 +37,10 @@ def solutions(solver: Solver, runner: Runner) -> list[Solution]:
         frequencies_hz, shapes = solver.modes(open_band) if state.is_open.any() else sound_modes
         # A node that only weakened elements hold is no point of the concrete.
         is_adrift = np.bincount(np.delete(mesh.cells, open_band.cells, axis=0).ravel(), minlength=len(mesh.points)) == 0
-        for moves in (state.movements, *shapes) if is_adrift.any() else ():
-            moves[is_adrift] = moves[~is_adrift][KDTree(mesh.points[~is_adrift]).query(mesh.points[is_adrift])[1]]
+        if is_adrift.any():
+            nearest = np.flatnonzero(~is_adrift)[KDTree(mesh.points[~is_adrift]).query(mesh.points[is_adrift])[1]]
+            for moves in (state.movements, *shapes):
+                moves[is_adrift] = moves[nearest]
         response = Response(
             deflection_mm=1000 * np.linalg.norm(state.movements, axis=1).max(),
             stiffness_kn_per_mm=loading.whole_n**2 / work_of(loading, state.movements) / 1e6,
