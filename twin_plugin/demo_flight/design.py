@@ -1,5 +1,7 @@
 """The owner's IFC model of the pier, and where it stands on the map."""
 
+from collections.abc import Iterable
+
 import ifcopenshell.api.context
 import ifcopenshell.api.geometry
 import ifcopenshell.api.root
@@ -8,7 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from schemas.arrays import affine
-from twin_plugin.demo_flight.structure import BOXES, IDENTITY
+from twin_plugin.demo_flight.structure import BOXES, IDENTITY, Box
 from twin_plugin.exporters.ifc.blank import blank_project, put_on_map
 
 CRS = "EPSG:32633"
@@ -17,12 +19,12 @@ MAP_FROM_MODEL = affine(
 )
 
 
-def design_ifc() -> bytes:
+def design_ifc(boxes: Iterable[Box] = BOXES) -> bytes:
     model = blank_project("Demo pier", IDENTITY)
     put_on_map(model, CRS, tuple(MAP_FROM_MODEL[:3, 3].tolist()), tuple(MAP_FROM_MODEL[:2, 0]))
     parent = model.by_type("IfcGeometricRepresentationContext")[0]
     body = ifcopenshell.api.context.add_context(model, "Model", "Body", "MODEL_VIEW", parent=parent)
-    for box in BOXES:
+    for box in boxes:
         element = ifcopenshell.api.root.create_entity(model, box.ifc_class, name=box.name)
         element.GlobalId = box.guid
         length, thickness, height = np.subtract(box.high, box.low).tolist()

@@ -1,6 +1,7 @@
 """The drone: where it flies, and the EXIF and XMP that it writes."""
 
 import io
+from datetime import datetime, timedelta
 
 import numpy as np
 from PIL import Image
@@ -59,7 +60,7 @@ def as_jpeg(
     exif.get_ifd(IFD.Exif).update(
         {
             Base.FocalLengthIn35mmFilm: 31,
-            Base.DateTimeOriginal: f"{year}:06:15 10:{number // 12:02d}:{number % 12 * 5:02d}",
+            Base.DateTimeOriginal: f"{datetime(year, 6, 15, 10) + timedelta(seconds=5 * number):%Y:%m:%d %H:%M:%S}",
         }
     )
     xmp = XMP.format(" ".join(f'drone-dji:{name}="{value:.12g}"' for name, value in values.items()))
