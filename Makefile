@@ -36,7 +36,7 @@ $(BUNDLE): $(shell find $(PAGE)/src -type f) | $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt $(PAGE)/package-lock.json | system
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev,fe,methods]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[cluster,dev,fe,methods]'
 	touch $@
 
 # Other people's readers, for the tests: a second one for IFC, and the validators of glTF and 3D Tiles.

@@ -122,7 +122,7 @@ def detect_flight(
     on_photo: OnPhoto | None = None,
 ) -> Found:
     """Photos that an earlier run finished are not done again."""
-    photos = runner.map(
+    photos = runner.spread(
         "Finding cracks", partial(detect_photo, workspace, detector, mm_per_px, on_photo), flight.photos
     )
     keys = {photo.name: detection_key(photo, detector, mm_per_px) for photo in flight.photos}

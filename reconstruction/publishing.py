@@ -7,7 +7,7 @@ import numpy as np
 from reconstruction.solution import Solution, moved
 from schemas.arrays import Array, affine
 from schemas.frame import Frame, Survey
-from schemas.workspace import Workspace, remove
+from schemas.workspace import Workspace
 
 if TYPE_CHECKING:  # its libraries take a second to load, and cameras alone do not need them
     from reconstruction.surface.stage import Surface
@@ -31,5 +31,5 @@ def publish(
         workspace.write(workspace.mesh, surface.mesh.moved(local_from_solver).as_ply())
     else:  # those of an earlier run belong to other cameras
         for path in (workspace.cloud, workspace.laz, workspace.mesh):
-            remove(path)
+            workspace.discard(path)
     workspace.write(workspace.reconstruction, survey.model_dump_json(indent=1).encode())

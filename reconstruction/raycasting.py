@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import open3d as o3d
 
 from schemas.arrays import Array, unit
+from schemas.borrowing import environment_default
+
+with environment_default("OPEN3D_DISABLE_WEB_VISUALIZER", "true"):  # in a notebook it would print, and start WebRTC
+    import open3d as o3d
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,13 @@ class Hits:
 
 class Raycaster:
     def __init__(self, vertices: Array, triangles: Array) -> None:
+        self.mesh = vertices, triangles
         self.scene = o3d.t.geometry.RaycastingScene()
         self.scene.add_triangles(vertices.astype(np.float32), triangles.astype(np.uint32))
         self.cast(np.zeros(3), np.ones((1, 3)))  # the first query builds the index, which threads must not race for
+
+    def __reduce__(self) -> tuple[type, tuple[Array, Array]]:
+        return Raycaster, self.mesh
 
     def cast(self, origins: Array, directions: Array) -> Hits:
         """The first hits along (..., 3) unit directions."""

@@ -1,7 +1,6 @@
 """Placed cameras and their tie points, as the stages hand them on."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +9,7 @@ import pycolmap
 
 from reconstruction.cameras.lenses import camera_of
 from schemas.arrays import Array, scale_of
+from schemas.borrowing import borrowed
 from schemas.camera import Camera
 from schemas.photos import Photo
 from schemas.workspace import Workspace, key_of
@@ -70,7 +70,7 @@ class Solution:
         }
 
 
-@contextmanager
+@borrowed
 def quiet_colmap() -> Iterator[None]:
     level, pycolmap.logging.minloglevel = pycolmap.logging.minloglevel, int(pycolmap.logging.FATAL)
     try:

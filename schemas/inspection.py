@@ -21,7 +21,9 @@ from schemas.assessment import (
     Place,
     Verdict,
 )
-from schemas.frame import CameraFit, Frame, OnMap
+from schemas.errors import InputError
+from schemas.frame import CameraFit, Frame, OnMap, Survey
+from schemas.layout import Layout
 from schemas.photos import PhotoUse
 from schemas.record import Record, Vector, read_record
 
@@ -160,6 +162,12 @@ class ModelFit(Record):
     project_guid: str | None = None
 
 
+class Aligned(Survey):
+    """A reconstruction in the owner's model."""
+
+    model_fit: ModelFit
+
+
 class Inspection(Record):
     format_version: Literal[1] = 1
     structure_id: UUID
@@ -208,4 +216,8 @@ class Inspection(Record):
 
 
 def read_inspection(path: Path) -> Inspection:
+    if not path.exists() and Layout(path.parent).ready.is_dir():
+        raise InputError(
+            f"{path} is not in its place yet. If no run is going on, 'cracktwin export' on {path.parent} puts it there."
+        )
     return read_record(Inspection, path, "Restore it, or inspect again.")

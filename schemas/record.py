@@ -10,6 +10,7 @@ from schemas.arrays import Array
 from schemas.errors import InputError
 
 Vector = tuple[float, float, float]
+AGAIN = "Run the inspection's command again: the long work and the decisions are kept."
 
 
 class Record(BaseModel):

@@ -4,10 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from schemas.options import LossName, OptimizerName
 from schemas.record import Record
 
-LossName = Literal["cross-entropy", "cost-sensitive", "focal", "dice", "tversky", "focal-tversky"]
-OptimizerName = Literal["adam", "sgd"]
 LEAST_SIDE_PX, MOST_SIDE_PX = 32, 1024  # five halvings leave one pixel; a dense layer grows with the area
 
 

@@ -1,23 +1,23 @@
-"""The output folder. It owns every path, keys the stages' results and writes them atomically."""
+"""The output folder. It keys the stages' results, writes them atomically, and knows which files are its own."""
 
 import hashlib
 import json
-import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from schemas.arrays import Array
-from schemas.errors import InputError
-from schemas.plugins import EXPORTERS, offered, package_of
+from schemas.errors import CannotWrite, FolderInUse, InputError
+from schemas.layout import Layout
 
-WORK_FOLDER = ".cracktwin"
+PROBE_BYTES = 8192
 
 
 def key_of(*inputs: object) -> str:
@@ -37,187 +37,25 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def check_room(folder: Path) -> None:
+    """COLMAP, SQLite, torch and OpenCV meet a full disk with errors of their own, or with a short file and none."""
+    (folder / "probe").write_bytes(bytes(PROBE_BYTES))
+
+
 @dataclass(frozen=True)
-class Workspace:
-    root: Path
-
-    @property
-    def record(self) -> Path:
-        return self.root / "inspection.json"
-
-    @property
-    def model(self) -> Path:
-        return self.root / "model.ifc"
-
-    @property
-    def report(self) -> Path:
-        return self.root / "report.html"
-
-    @property
-    def paper(self) -> Path:
-        return self.root / "report.pdf"
-
-    @property
-    def workbook(self) -> Path:
-        return self.root / "cracks.xlsx"
-
-    @property
-    def defects(self) -> Path:
-        return self.root / "defects.csv"
-
-    @property
-    def evidence(self) -> Path:
-        return self.root / "evidence"
-
-    @property
-    def maps(self) -> Path:
-        return self.root / "maps"
-
-    @property
-    def analyses(self) -> Path:
-        """A folder for each finite-element model. An inspection leaves them alone."""
-        return self.root / "fe"
-
-    @property
-    def basis(self) -> Path:
-        """What the deliverables are made from, beside the decisions."""
-        return self.root / "basis"
-
-    @property
-    def review(self) -> Path:
-        """The inspector's own work. No run replaces it."""
-        return self.root / "review"
-
-    @property
-    def decisions(self) -> Path:
-        return self.review / "decisions.json"
-
-    @property
-    def tape(self) -> Path:
-        return self.review / "tape.txt"
-
-    @property
-    def unfinished(self) -> Path:
-        """It is there while some deliverables may say otherwise than the record."""
-        return self.work / "unfinished"
-
-    @property
-    def command(self) -> Path:
-        return self.work / "command.json"
-
-    @property
-    def candidates(self) -> Path:
-        """Only while a run waits for a choice of its place in the model."""
-        return self.root / "candidates"
-
-    @property
-    def schedule(self) -> Path:
-        return self.root / "cracks.csv"
-
-    @property
-    def elements(self) -> Path:
-        return self.root / "elements.csv"
-
-    @property
-    def coverage(self) -> Path:
-        return self.root / "coverage.ply"
-
-    @property
-    def revisit(self) -> Path:
-        """What the next inspection needs beside the record."""
-        return self.root / "revisit.npz"
-
-    @property
-    def detections(self) -> Path:
-        return self.root / "detections.json"
-
-    @property
-    def reconstruction(self) -> Path:
-        return self.root / "reconstruction.json"
-
-    @property
-    def sparse(self) -> Path:
-        return self.root / "sparse"
-
-    @property
-    def cloud(self) -> Path:
-        return self.root / "cloud.ply"
-
-    @property
-    def laz(self) -> Path:
-        return self.root / "cloud.laz"
-
-    @property
-    def frames(self) -> Path:
-        """Only of videos, so it is not among `outputs`."""
-        return self.root / "frames"
-
-    @property
-    def mesh(self) -> Path:
-        return self.root / "mesh.ply"
-
-    @property
-    def masks(self) -> Path:
-        return self.root / "masks"
-
-    @property
-    def overlays(self) -> Path:
-        return self.root / "overlays"
-
-    @property
-    def trained_model(self) -> Path:
-        return self.root / "model.safetensors"
-
-    @property
-    def evaluation(self) -> Path:
-        return self.root / "evaluation.json"
-
-    @property
-    def precision_recall(self) -> Path:
-        return self.root / "precision_recall.png"
-
-    @property
-    def worst_cases(self) -> Path:
-        return self.root / "worst_cases.jpg"
-
-    @property
-    def evaluation_outputs(self) -> tuple[Path, ...]:
-        return self.evaluation, self.precision_recall, self.worst_cases
-
-    @property
-    def demo_flight(self) -> Path:
-        return self.root / "flight"
-
-    @property
-    def work(self) -> Path:
-        return self.root / WORK_FOLDER
-
+class Workspace(Layout):
     @property
     def aside(self) -> "Workspace":
         """For the 2D results of a failed run, where they would spoil the inspection that the folder holds."""
         return Workspace(self.work / "2d")
 
     @property
-    def of_stages(self) -> tuple[Path, ...]:
-        in_3d = (self.reconstruction, self.cloud, self.laz, self.mesh, self.sparse, self.coverage, self.revisit)
-        pictures = (self.masks, self.overlays, self.evidence, self.maps, self.candidates)
-        return (self.record, self.detections, *in_3d, *pictures, self.basis, self.work)
+    def classifier(self) -> "Workspace":
+        """Of a cascade's first part."""
+        return Workspace(self.root / "classifier")
 
-    @property
-    def deliverables(self) -> tuple[Path, ...]:
-        """One for each exporter that is installed."""
-        taken = {path.name for path in (*self.of_stages, self.review, self.frames, self.analyses, self.demo_flight)}
-        for name, entry in offered(EXPORTERS).items():
-            if name.casefold() in taken or not re.fullmatch(r"\w[\w.-]*", name):
-                raise InputError(
-                    f"The package {package_of(entry)} would write {name}, which is taken or no plain file name. "
-                    "Update or uninstall it."
-                )
-        return tuple(self.root / name for name in offered(EXPORTERS))
-
-    @property
-    def outputs(self) -> tuple[Path, ...]:
-        return (*self.of_stages, *self.deliverables)
+    def fold(self, number: int) -> "Workspace":
+        return Workspace(self.root / f"fold-{number}")
 
     def held(self, name: str) -> Path | None:
         """A file that a stored record names, if it is there. A link that leads out of the folder is not followed."""
@@ -228,16 +66,6 @@ class Workspace:
         if path := self.held(name):
             return path
         raise InputError(f"{self.root / name} is missing. Restore it, or run the inspection's command again.")
-
-    def mask(self, photo_name: str) -> Path:
-        return self.masks / f"{photo_name}.png"
-
-    def overlay(self, photo_name: str) -> Path:
-        return self.overlays / f"{photo_name}.jpg"
-
-    def result(self, stage: str, key: str, suffix: str = "") -> Path:
-        """Where a stage keeps its result for one key. If the path exists, the result is whole."""
-        return self.work / stage / f"{key}{suffix}"
 
     def keep_only(self, stage: str, keys: Iterable[str]) -> None:
         """Free the disk of a stage's results for other inputs."""
@@ -252,7 +80,7 @@ class Workspace:
         for name in set(json.loads(listing.read_bytes()) if listing.exists() else ()) - wanted:
             for path, folder in ((self.mask(name), self.masks), (self.overlay(name), self.overlays)):
                 if path.resolve().is_relative_to(folder.resolve()):
-                    path.unlink(missing_ok=True)
+                    self.discard(path)
         self.write(listing, json.dumps(sorted(wanted)).encode())
 
     @contextmanager
@@ -262,6 +90,9 @@ class Workspace:
         folder.mkdir(parents=True)
         try:
             yield folder
+        except Exception:
+            check_room(folder)
+            raise
         finally:
             remove(folder)
 
@@ -271,30 +102,48 @@ class Workspace:
         with self.scratch() as folder:
             draft = folder / f"draft{path.suffix}"
             yield draft
+            check_room(folder)
             if not path.is_relative_to(self.work):
                 self.own(path, draft)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_dir():
-                path.replace(folder / "replaced")
-            draft.replace(path)
+            (target := self.target_of(path)).parent.mkdir(parents=True, exist_ok=True)
+            if target.is_dir():
+                target.replace(folder / "replaced")
+            draft.replace(target)
 
-    def receipt(self, output: Path, content: Path) -> Path:
-        """The file whose presence says that we wrote this output. Folders of pictures are known by name alone."""
+    def target_of(self, path: Path) -> Path:
+        """Where what is written for `path` lies."""
+        return path
+
+    def discard(self, path: Path) -> None:
+        remove(path)
+
+    def receipt(self, output: Path, content: Path) -> str:
+        """What says that we wrote this output. Folders of pictures are known by name alone."""
         if output in (self.masks, self.overlays):
             files = []
         else:
             files = sorted(content.rglob("*")) if content.is_dir() else [content]
-        return self.work / "written" / key_of(output.name, [digest_of(file) for file in files if file.is_file()])
+        return key_of(output.name, [digest_of(file) for file in files if file.is_file()])
 
     def own(self, path: Path, draft: Path) -> None:
-        receipt = self.receipt(self.root / path.relative_to(self.root).parts[0], draft)
+        receipt = self.result("written", self.receipt(self.root / path.relative_to(self.root).parts[0], draft))
         receipt.parent.mkdir(exist_ok=True)
         receipt.touch()
 
+    def listed_receipts(self) -> dict[str, str]:
+        """By the output's name."""
+        with suppress(OSError, ValueError):  # then nothing is known by them
+            return TypeAdapter(dict[str, str]).validate_json(self.receipts.read_bytes())
+        return {}
+
+    def is_own(self, output: Path) -> bool:
+        """Whether it is still as we wrote it."""
+        receipt = self.receipt(output, output)
+        return self.result("written", receipt).exists() or receipt == self.listed_receipts().get(output.name)
+
     def remove_own(self, output: Path) -> None:
-        """Only if it is still as we wrote it."""
-        if self.receipt(output, output).exists():
-            remove(output)
+        if output.exists() and self.is_own(output):
+            self.discard(output)
 
     def write(self, path: Path, content: bytes) -> None:
         with self.writing(path) as draft:
@@ -319,7 +168,7 @@ class Workspace:
             target = output.resolve()
             if clash := next((path for path in resolved if path.is_relative_to(target)), None):
                 raise InputError(f"{clash} is an input, and writing {output} would replace it. Choose another --out.")
-            if output.exists() and not self.receipt(output, output).exists():
+            if output.exists() and not self.is_own(output):
                 raise InputError(
                     f"{output} is not as CrackTwin wrote it here, and this run would replace it. "
                     f"Move it away, or {or_else}."
@@ -332,11 +181,11 @@ class Workspace:
             self.work.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.work / "lock").acquire(blocking=False)
         except Timeout:
-            raise InputError(f"{self.root} is in use by another run. Wait for it, or choose another --out.") from None
+            raise FolderInUse(f"{self.root} is in use by another run. Wait for it, or choose another --out.") from None
         except OSError as error:
-            raise InputError(f"{self.root} cannot be written to ({error.strerror}). Choose another --out.") from None
+            raise CannotWrite(f"{self.root} cannot be written to ({error.strerror}). Choose another --out.") from None
         with lock:
-            remove(self.work / "scratch")
+            shutil.rmtree(self.work / "scratch", ignore_errors=True)  # a killed run's workers may still be writing
             yield
 
 

@@ -14,7 +14,7 @@ def lines_of(rows):
     return "".join(", ".join(f"{value:.9g}" for value in row) + "\n" for row in rows)
 
 
-def write_bricks(path, sides, section, layers, lean=0.0, scale=1.0):
+def write_bricks(path, sides, section, layers, lean=0.0, scale=1.0, corner=(0, 0, 0)):
     """A layer of bricks has `section` in its middle. With `lean`, the layers near it slope. Gives their middles."""
     length, breadth, depth = sides
     step = depth / layers
@@ -34,7 +34,7 @@ def write_bricks(path, sides, section, layers, lean=0.0, scale=1.0):
     )
     nodes = 1 + np.arange(points[..., 0].size).reshape(points.shape[:3])
     cells = np.column_stack([nodes[i : i + len(along) - 1, j : j + 2, k : k + layers].ravel() for i, j, k in CORNERS])
-    numbers, points = FIRST_NUMBER + NUMBER_STEP * np.arange(len(cells)), points.reshape(-1, 3)
+    numbers, points = FIRST_NUMBER + NUMBER_STEP * np.arange(len(cells)), points.reshape(-1, 3) + corner
     shares = np.outer([1, 2, 1], np.r_[1, np.full(layers - 1, 2), 1]).ravel() / (8 * layers)
     path.write_text(
         f"*NODE, NSET=NALL\n{lines_of(np.column_stack([nodes.ravel(), scale * points]))}"

@@ -1,4 +1,5 @@
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +15,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+FRONT_PHOTOS = [f"DEMO_{number:04d}.JPG" for number in (19, 20, 1, 2, 3)]
 
 
 @pytest.fixture(scope="session")
@@ -37,17 +39,35 @@ def runner():
         yield Runner(executor, 2)
 
 
-@pytest.fixture(scope="session")
-def demo(tmp_path_factory):
-    """The output folder of one demo run, with its flight in `flight/`. Tests only read it."""
-    if given := os.environ.get("CRACKTWIN_TEST_DEMO"):  # one that the same code has just made
-        return Path(given)
+def made_once(tmp_path_factory, name, make):
+    """For all test processes, which only read it."""
     base = tmp_path_factory.getbasetemp()
-    out = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    out = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with FileLock(out.with_suffix(".lock")):
         if not (out / "inspection.json").exists():
-            twin_plugin.demo(out)
+            make(out)
     return out
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The output folder of one demo run, with its flight in `flight/`."""
+    if given := os.environ.get("CRACKTWIN_TEST_DEMO"):  # one that the same code has just made
+        return Path(given)
+    return made_once(tmp_path_factory, "demo", twin_plugin.demo)
+
+
+@pytest.fixture(scope="session")
+def small(demo, tmp_path_factory):
+    """An inspection of the five photos of the demo's front, which are in `flight/photos`, with no model."""
+
+    def make(out):
+        (photos := out / "flight/photos").mkdir(parents=True, exist_ok=True)
+        for name in FRONT_PHOTOS:
+            shutil.copy(demo / "flight/photos" / name, photos)
+        twin_plugin.inspect(photos, out=out)
+
+    return made_once(tmp_path_factory, "small", make)
 
 
 def pytest_collection_modifyitems(items):

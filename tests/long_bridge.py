@@ -43,7 +43,10 @@ def rows_of(stations, spans, step_m, rng):
     both = [(sign, station) for sign in (-1, 1) for station in stations[::-sign]]
     for number, (sign, ((y, z), (at_y, at_z))) in enumerate(both):
         places = [np.array([(x, sign * y, z), (x, sign * at_y, at_z)]) for x in along[:: (-1) ** number]]
-        yield shrunk([drone.shot_of(*own + rng.normal(0, 0.04, (2, 3))) for own in places], PHOTO_SHARE), y < HALF_WIDTH_M
+        yield (
+            shrunk([drone.shot_of(*own + rng.normal(0, 0.04, (2, 3))) for own in places], PHOTO_SHARE),
+            y < HALF_WIDTH_M,
+        )
 
 
 def write_long_bridge(scene, spans, seed=0):
@@ -63,6 +66,8 @@ def write_long_bridge(scene, spans, seed=0):
             stage = SimpleNamespace(renderer=lambda lens, painted=painted: painted)
             cameras |= fly(scene / "photos" / name, stage, shots, gimbal_only if is_under else None, first)
             first += len(shots)
-    cracks = [own | {"host_guids": [deck.guid]} for own, (deck, *_) in zip(bridge.true_cracks(cameras), decks, strict=True)]
+    cracks = [
+        own | {"host_guids": [deck.guid]} for own, (deck, *_) in zip(bridge.true_cracks(cameras), decks, strict=True)
+    ]
     (scene / "truth.json").write_text(json.dumps({"cracks": cracks, "look_alikes": []}))
     (scene / "model.ifc").write_bytes(design_ifc(boxes))

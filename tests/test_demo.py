@@ -24,12 +24,12 @@ import twin_plugin
 from reconstruction.raycasting import Raycaster
 from schemas.arrays import transformed
 from schemas.publishing import inspection_schema
+from tests.conftest import FRONT_PHOTOS
 from tests.helpers import COMMAND, cracktwin, dense_points, findings, keeps_every_line, precision_and_recall
 from twin_plugin.demo_flight.design import CRS, MAP_FROM_MODEL, design_ifc
 from twin_plugin.demo_flight.rendering import scene_mesh
 
 SCHEMA = Path(__file__).parents[1] / "docs/inspection.schema.json"
-FRONT_PHOTOS = [f"DEMO_{number:04d}.JPG" for number in (19, 20, 1, 2, 3)]
 
 
 @pytest.fixture(scope="module")
@@ -238,8 +238,8 @@ def test_faulty_options_are_refused_before_any_long_work(demo, tmp_path, monkeyp
     assert not Path("out/.cracktwin/detections").exists()
 
 
-def test_a_killed_run_resumes(demo, tmp_path):
-    arguments = ["inspect", *(demo / "flight/photos" / name for name in FRONT_PHOTOS), "--out", tmp_path]
+def test_a_killed_run_resumes(small, tmp_path):
+    arguments = ["inspect", small / "flight/photos", "--out", tmp_path]
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Measuring depth") for line in process.stderr)
         process.kill()
@@ -252,11 +252,12 @@ def test_a_killed_run_resumes(demo, tmp_path):
     assert cracktwin(*arguments).returncode == 0
     assert len(done) == 3 * len(FRONT_PHOTOS) + 1
     assert done == {path: path.stat().st_mtime_ns for path in done}
-    assert len(twin_plugin.load(tmp_path).cracks) >= 3
+    assert twin_plugin.load(tmp_path) == twin_plugin.load(small)
 
 
-def test_reconstruct_stops_at_the_cameras(demo, tmp_path):
-    photos = [demo / "flight/photos" / name for name in FRONT_PHOTOS]
+def test_reconstruct_stops_at_the_cameras(small, tmp_path):
+    photos = list((small / "flight/photos").iterdir())
+    shutil.copytree(small / ".cracktwin", tmp_path / ".cracktwin")
     assert cracktwin("reconstruct", *photos, "--out", tmp_path, "--until", "cameras").returncode == 0
     assert {image.name for image in pycolmap.Reconstruction(tmp_path / "sparse").images.values()} == set(FRONT_PHOTOS)
     assert not (tmp_path / "mesh.ply").exists()

@@ -143,6 +143,6 @@ def test_a_wrong_case_is_named(folder, text, words):
 def test_no_scale_and_no_extra_are_refused(tmp_path, monkeypatch):
     run = cracktwin("fe", Specimen().saved(tmp_path, "unscaled"), "--element", "Member")
     assert (run.returncode, "has no scale" in run.stderr, "Traceback" in run.stderr) == (2, True, False)
-    monkeypatch.setattr("twin_plugin.fe.api.find_spec", lambda name: name != "netgen")
+    monkeypatch.setattr("twin_plugin.installation.find_spec", lambda name: name != "netgen")
     with pytest.raises(twin_plugin.InputError, match=r"need netgen.*pip install '\.\[fe\]'"):
         twin_plugin.analyse(tmp_path, element="Member")

@@ -232,3 +232,19 @@ def test_a_name_in_the_schedule_is_no_formula():
         'C-0001,"\'=HYPERLINK(""x""),",IfcWall,0.5,0.5,0.1,'
         in crack_table(inspection_on(host, (0, 0, 0))).csv().decode()
     )
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        "#9000=IFCLOCALPLACEMENT(#9000,$);",
+        "".join(f"#{n}=IFCLOCALPLACEMENT(#{n + 1},$);" for n in range(9000, 10_100)) + "#10100=IFCLOCALPLACEMENT($,$);",
+        "#9000=IFCBOOLEANRESULT(.UNION.,$,#9001);#9001=IFCBOOLEANRESULT(.UNION.,#9000,$);",
+        "#9000=IFCMAPPEDITEM(#9001,$);#9001=IFCREPRESENTATIONMAP($,#9002);#9002=IFCSHAPEREPRESENTATION($,$,$,(#9000));",
+    ],
+    ids=["a ring", "a chain", "cuts", "mapped items"],
+)
+def test_a_model_that_is_nested_without_end_is_refused(added):
+    head, end, tail = design_ifc().rpartition(b"ENDSEC")
+    with pytest.raises(InputError, match=r"pier\.ifc: #9000 .* 1,000 deep"):
+        parse(Path("pier.ifc"), head + added.encode() + end + tail)

@@ -9,10 +9,10 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from schemas.arrays import transformed
 from schemas.errors import InputError
+from schemas.layout import WORK_FOLDER
 from schemas.photos import displayed_from_stored, find_photo_files, read_pixels
 from schemas.photos.finding import read_photo
 from schemas.photos.metadata import Metadata, xmp_values
-from schemas.workspace import WORK_FOLDER
 from tests.helpers import flight_of
 from tests.pictures import save_photo
 
@@ -164,3 +164,13 @@ def test_files_that_would_decode_to_nonsense_are_left_out(shared, tmp_path):
     (tmp_path / "cut.heic").write_bytes(whole[: len(whole) // 2])
     assert "cut off" in read_photo(("a", tmp_path / "cut.heic"))
     assert "32 bits" in read_photo(("a", save_photo(tmp_path / "float.tif", np.ones((8, 8), np.float32))))
+
+
+def test_folders_nested_beyond_the_limit_and_a_huge_file(tmp_path):
+    tmp_path.joinpath(*"a" * 51).mkdir(parents=True)
+    with pytest.raises(InputError, match="nested over 50 deep"):
+        find_photo_files([tmp_path])
+    assert find_photo_files([tmp_path / "a"]) == {}
+    with save_photo(tmp_path / "a.jpg").open("r+b") as file:
+        file.truncate(2 * 10**9 + 1)
+    assert "over 2 GB" in read_photo(("a.jpg", tmp_path / "a.jpg"))

@@ -1,22 +1,6 @@
 """CrackTwin: drone photos in, cracks in the owner's IFC model out."""
 
-from schemas.errors import ChoiceNeeded, InputError
-from schemas.inspection import Inspection
-from twin_plugin.api import demo, detect, evaluate, export, inspect, load, reconstruct, train, view
-from twin_plugin.fe.api import analyse
+import lazy_loader
 
-__all__ = [
-    "ChoiceNeeded",
-    "InputError",
-    "Inspection",
-    "analyse",
-    "demo",
-    "detect",
-    "evaluate",
-    "export",
-    "inspect",
-    "load",
-    "reconstruct",
-    "train",
-    "view",
-]
+# `__init__.pyi` lists the names. Each is loaded when it is first used, so that the command's help comes at once.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -17,7 +17,7 @@ from schemas.camera import Camera
 from schemas.errors import InputError
 from schemas.inspection import Host, Inspection
 from schemas.mesh import Mesh
-from schemas.record import Record, read_record
+from schemas.record import AGAIN, Record, read_record
 from schemas.workspace import Workspace, read_arrays
 from twin_plugin.cracks.viewing import Skin
 from twin_plugin.maps.sheets import Sheet
@@ -26,7 +26,6 @@ from twin_plugin.model.geometry import LocalModel, ModelGeometry
 from twin_plugin.model.reading import IfcSource, read_ifc
 
 FOUND, SETTING, NUMBERS, OWNER, COVER = "found.json", "setting.json", "arrays.npz", "owner.ifc", "cover.jpg"
-AGAIN = "Run the inspection's command again: the long work and the decisions are kept."
 CAMERA_ARRAYS = ("matrix", "distortion", "rotation", "centre")
 
 

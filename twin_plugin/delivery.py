@@ -1,15 +1,15 @@
 """Every deliverable, from the record and its basis, by the exporters that are installed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
 
+from schemas.batches import Batch
 from schemas.inspection import Inspection
 from schemas.plugins import EXPORTERS, blamed, offered
 from schemas.review import Heading
 from schemas.runner import Runner
-from schemas.workspace import remove
 from twin_plugin.basis import Basis
 from twin_plugin.exporters.tables import Table, crack_table, defect_table, element_table, refly_table
 from twin_plugin.report.album import Album
@@ -54,21 +54,16 @@ class Delivery:
         with blamed(entry := offered(EXPORTERS)[name]):
             return checked(entry.load()(self))
 
-    def write(self, paths: Iterable[Path]) -> None:
-        """All are made before any is written, so that a fault in one leaves the folder as it was."""
-        paths = list(paths)
-        made = [self.made(path.name) for path in self.runner.track("Writing the deliverables", paths, len(paths))]
-        self.basis.workspace.unfinished.touch()
-        for path, content in zip(paths, made, strict=True):
-            if content is None:
-                remove(path)
+    def write(self, paths: Sequence[Path], batch: Batch) -> None:
+        for path in self.runner.track("Writing the deliverables", paths, len(paths)):
+            if (content := self.made(path.name)) is None:
+                batch.discard(path)
             elif isinstance(content, bytes):
-                self.basis.workspace.write(path, content)
+                batch.write(path, content)
             else:
-                self.basis.workspace.write_folder(path, content)
+                batch.write_folder(path, content)
 
-    def write_all(self) -> None:
-        workspace = self.basis.workspace
-        self.write(workspace.deliverables)
-        workspace.write(workspace.record, self.record.model_dump_json().encode())  # last: it says that all is there
-        remove(workspace.unfinished)
+    def write_all(self, batch: Batch) -> None:
+        self.write(batch.deliverables, batch)
+        batch.write(batch.record, self.record.model_dump_json().encode())
+        batch.discard(batch.unfinished)

@@ -18,7 +18,7 @@ from schemas.errors import InputError
 from schemas.evaluation import ClassEvaluation
 from schemas.notes import listed
 from schemas.runner import Runner
-from schemas.workspace_2d import Workspace2D
+from schemas.workspace import Workspace
 
 FOUND_LINE_SHARE = LEAST_LINE_SHARE / 2  # half way between a sound patch and a cracked one
 
@@ -64,7 +64,7 @@ class Question:
 
 
 def evaluate_classes(
-    engine: AnyEngine, samples: Sequence[Sample], workspace: Workspace2D, runner: Runner
+    engine: AnyEngine, samples: Sequence[Sample], workspace: Workspace, runner: Runner
 ) -> ClassEvaluation:
     evaluation = Question.for_model(engine, samples).scored(engine, samples, runner)
     for of_masks in (workspace.precision_recall, workspace.worst_cases):

@@ -11,7 +11,7 @@ from detection.segmentation.inference import AnyEngine
 from schemas.arrays import Array
 from schemas.evaluation import Evaluation, PhotoScores
 from schemas.runner import Runner
-from schemas.workspace_2d import Workspace2D
+from schemas.workspace import Workspace
 
 WORST_CASES = 12
 LONGEST_TITLE = 28
@@ -23,7 +23,7 @@ def judge_all(
     return runner.map(step, lambda sample: judge(engine, calibration, sample)[0], samples)
 
 
-def evaluate(engine: AnyEngine, samples: Sequence[Sample], workspace: Workspace2D, runner: Runner) -> Evaluation:
+def evaluate(engine: AnyEngine, samples: Sequence[Sample], workspace: Workspace, runner: Runner) -> Evaluation:
     calibration = engine.calibration
     judged = judge_all("Scoring", engine, calibration, samples, runner)
     ranked = sorted(zip(samples, judged, strict=True), key=lambda pair: -pair[1].wrong_px)

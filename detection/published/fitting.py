@@ -22,8 +22,9 @@ from detection.training.learner import Learner
 from detection.training.loop import train
 from detection.training.losses import NAMED_LOSSES
 from schemas.errors import InputError
+from schemas.options import LossName
 from schemas.runner import Progress
-from schemas.training import Check, LossName, Spent
+from schemas.training import Check, Spent
 from schemas.workspace import Workspace
 
 CHECK_PIXELS = 192 * 128**2  # of the validation photos. A processor takes VGG16 through them in 20 s

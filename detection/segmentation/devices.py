@@ -5,12 +5,19 @@ import torch
 from schemas.errors import InputError
 
 
-def choose_device(name: str) -> torch.device:
+def known_device(name: str) -> str:
     if name not in ("auto", "cpu", "cuda"):
         raise InputError(f"--device {name} is not known. Use auto, cpu or cuda.")
-    if name == "cuda" and not torch.cuda.is_available():
-        cause = "no NVIDIA GPU with a working driver was found" if torch.version.cuda else "PyTorch here has no CUDA"
-        raise InputError(f"--device cuda cannot be used: {cause}. Leave the option out, or use --device cpu.")
+    return name
+
+
+def lack_of_cuda() -> str:
+    return "no NVIDIA GPU with a working driver was found" if torch.version.cuda else "PyTorch here has no CUDA"
+
+
+def choose_device(name: str) -> torch.device:
+    if known_device(name) == "cuda" and not torch.cuda.is_available():
+        raise InputError(f"--device cuda cannot be used: {lack_of_cuda()}. Leave the option out, or use --device cpu.")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 

@@ -12,7 +12,7 @@ from detection.lines.confidence import EVEN_EVIDENCE, Calibration
 from detection.published.catalogue import NAMES
 from detection.published.engine import PatchEngine
 from detection.published.stored import read_trained
-from detection.segmentation.devices import choose_device
+from detection.segmentation.devices import choose_device, known_device
 from detection.segmentation.engine import Engine
 from detection.segmentation.files import holds_method
 from detection.segmentation.foreign import ForeignEngine, loaded
@@ -39,16 +39,17 @@ class Detector:
     weights: Path | str  # or the name under which a package offers a function
     digest: str
     device: str
+    is_classifier: bool = False
 
     @classmethod
-    def open(cls, model: str | Path = "default", device: str = "auto") -> "Detector":
+    def open(cls, model: str | Path = "default", device: str = "auto", *, runs_here: bool = True) -> "Detector":
+        """The weights are checked at once. For other machines, the device is left for each to choose."""
+        chosen = choose_device(device).type if runs_here else known_device(device)
         if (entry := offered(DETECTORS).get(str(model))) and callable(loaded(entry)):
-            digest = key_of(entry.value, entry.dist and entry.dist.version)
-            return cls(entry.name, digest, choose_device(device).type)
-        weights = weights_of(model)
-        detector = cls(weights, digest_of(weights), choose_device(device).type)
-        engine_of(detector)
-        return detector
+            return cls(entry.name, key_of(entry.value, entry.dist and entry.dist.version), chosen)
+        digest = digest_of(weights := weights_of(model))
+        engine = loaded_engine(weights, digest, chosen if runs_here else "cpu")
+        return cls(weights, digest, chosen, classifier_alone(engine) is not None)
 
     @property
     def file(self) -> Path | None:
@@ -63,7 +64,7 @@ class Detector:
         return classifier_alone(engine_of(self))
 
     def check_outlines(self) -> None:
-        if self.classifier:
+        if self.is_classifier:
             raise InputError(
                 f"{self.weights} is a classifier. It says which patches are cracked, but not where a crack runs, "
                 "and an inspection needs the line to place and measure it. Use it in 'cracktwin detect', or put it "
@@ -94,10 +95,15 @@ def weights_of(model: str | Path) -> Path:
 
 
 @lru_cache(maxsize=2)
+def loaded_engine(weights: Path | str, digest: str, device: str) -> AnyEngine:
+    """The digest tells apart what one path has held."""
+    if isinstance(weights, str):
+        return ForeignEngine(offered(DETECTORS)[weights], choose_device(device).type)
+    return engine_from(weights, choose_device(device))
+
+
 def engine_of(detector: Detector) -> AnyEngine:
-    if isinstance(detector.weights, str):
-        return ForeignEngine(offered(DETECTORS)[detector.weights], detector.device)
-    return engine_from(detector.weights, torch.device(detector.device))
+    return loaded_engine(detector.weights, detector.digest, detector.device)
 
 
 def engine_from(weights: Path, device: torch.device) -> AnyEngine:

@@ -1,5 +1,6 @@
 """The default detector as it is stored: two networks and a calibration."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -9,6 +10,7 @@ from detection.lines.confidence import Calibration
 from detection.segmentation.files import DETECTOR_FORMAT, file_bytes, reading, tensors_in
 from detection.segmentation.network import CrackNet
 from detection.segmentation.scout import Scout
+from schemas.borrowing import borrowed
 
 
 class Model(nn.Module):
@@ -20,9 +22,16 @@ class Model(nn.Module):
         return file_bytes(self, DETECTOR_FORMAT, self.calibration)
 
 
-def blank_model() -> Model:
-    with torch.random.fork_rng(devices=[]):  # building the layers would draw numbers from the caller's generator
+@borrowed
+def own_generator() -> Iterator[None]:
+    """Building the layers would draw numbers from the caller's."""
+    with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
+        yield
+
+
+def blank_model() -> Model:
+    with own_generator():
         return Model(CrackNet(), Scout(), Calibration())
 
 

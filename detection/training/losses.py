@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from detection.segmentation.scout import CELL_PX
 from detection.training.painting.brushes import TARGET_WIDTH_PX
-from schemas.training import LossName
+from schemas.options import LossName
 
 TOLERANCE_PX = 3  # labels of one crack differ by this much from set to set
 SOFTENING = 2.0

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from detection.training.muon import Muon, suits_muon
-from schemas.training import OptimizerName
+from schemas.options import OptimizerName
 
 WEIGHT_DECAY = 0.04
 SGD_MOMENTUM, SGD_DECAY = 0.9, 0.0005  # as AlexNet and VGG were first trained

@@ -31,7 +31,7 @@ class Graph:
         self, photos: Sequence[Photo], lenses: Sequence[pycolmap.Camera], workspace: Workspace, runner: Runner
     ) -> None:
         self.photos, self.workspace, self.runner = photos, workspace, runner
-        self.stored = runner.map("Finding features", partial(store_features, workspace, USUAL), photos)
+        self.stored = runner.spread("Finding features", partial(store_features, workspace, USUAL), photos)
         self.sides = [Side(path, lens) for path, lens in zip(self.stored, lenses, strict=True)]
         self.chooser = Chooser(photos, self.stored, runner)
         self.tried: dict[Pair, Link | None] = {}
@@ -44,7 +44,7 @@ class Graph:
 
     def match(self, step: str, pairs: Iterable[Pair]) -> None:
         if waiting := sorted(set(pairs) - set(self.tried)):
-            found = self.runner.map(step, match_pair, [(self.sides[a], self.sides[b]) for a, b in waiting])
+            found = self.runner.spread(step, match_pair, [(self.sides[a], self.sides[b]) for a, b in waiting])
             self.tried |= zip(waiting, found, strict=True)
         links = {pair: link for pair, link in self.tried.items() if link}
         false = false_links(self.photos, links)
@@ -86,7 +86,7 @@ class Graph:
         if not (weak := self.weak_photos(group)):
             return []
         store = partial(store_features, self.workspace, UTMOST)
-        paths = self.runner.map("Looking closer", store, [self.photos[index] for index in weak])
+        paths = self.runner.spread("Looking closer", store, [self.photos[index] for index in weak])
         for index, path in zip(weak, paths, strict=True):
             self.sides[index] = replace(self.sides[index], features=path)
         stale = {pair for pair in self.tried if not set(pair).isdisjoint(weak)}

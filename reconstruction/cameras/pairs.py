@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
 
@@ -49,6 +49,10 @@ def headings_of(photos: Sequence[Photo]) -> Array:
     return np.array([map_from_camera(photo.gimbal)[:, 2] if photo.gimbal else np.full(3, np.nan) for photo in photos])
 
 
+def count_matches(previews: Sequence[Array], pair: Pair) -> int:
+    return len(match_descriptors(previews[pair[0]], previews[pair[1]]))
+
+
 @dataclass
 class Chooser:
     photos: Sequence[Photo]
@@ -83,8 +87,8 @@ class Chooser:
 
     def score(self, candidates: dict[int, list[int]]) -> None:
         pairs = {ordered(index, other) for index, others in candidates.items() for other in others}
-        waiting, previews = sorted(pairs - set(self.scores)), self.previews
-        counts = self.runner.map("Choosing pairs", lambda p: len(match_descriptors(*(previews[i] for i in p))), waiting)
+        waiting = sorted(pairs - set(self.scores))
+        counts = self.runner.spread("Choosing pairs", partial(count_matches, self.previews), waiting)
         self.scores |= zip(waiting, counts, strict=True)
 
     def in_sequence(self) -> set[Pair]:

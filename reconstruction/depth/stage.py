@@ -65,7 +65,7 @@ def depth_maps(solution: Solution, workspace: Workspace, runner: Runner) -> list
         )
         for view in dict.fromkeys(view for job in jobs for view in (job.view, *job.partners))
     }
-    runner.map("Undistorting photos", partial(store_photo, workspace, maps), list(maps))
-    runner.map("Measuring depth", partial(store_planes, workspace, maps), jobs)
-    runner.map("Checking depth", partial(store_check, workspace, maps), jobs)
+    runner.spread("Undistorting photos", partial(store_photo, workspace, maps), list(maps))
+    runner.spread("Measuring depth", partial(store_planes, workspace, maps), jobs)
+    runner.spread("Checking depth", partial(store_check, workspace, maps), jobs)
     return [maps[job.view] for job in jobs]

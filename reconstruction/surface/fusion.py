@@ -131,7 +131,9 @@ def fuse(maps: Sequence[DepthMap], runner: Runner) -> tuple[Mesh, Mesh] | None:
     tiles = [tile for root in roots for tile in tiles_of(root, samples, root.near(samples)) if len(tile[1])]
     tiles.sort(key=lambda tile: -len(tile[1]))
     tasks = [(cube, [maps[index] for index in np.unique(source[among])]) for cube, among in tiles]
-    if not (parts := [part for part in runner.map("Fusing the surface", partial(fuse_tile, expected), tasks) if part]):
+    if not (
+        parts := [part for part in runner.spread("Fusing the surface", partial(fuse_tile, expected), tasks) if part]
+    ):
         return None
     nets, points, colours = zip(*parts, strict=True)
     net, cloud = joined(nets), Mesh(np.vstack(points), np.zeros((0, 3), np.int32), np.vstack(colours), voxel)

@@ -8,19 +8,28 @@ from pathlib import Path
 from PIL import Image, UnidentifiedImageError
 
 from schemas.errors import InputError
+from schemas.layout import RECEIPTS, WORK_FOLDER, Layout
 from schemas.photos.metadata import Metadata
 from schemas.photos.photo import Photo
 from schemas.photos.pixels import open_photo, orientation_of
-from schemas.workspace import WORK_FOLDER, digest_of
-from schemas.workspace_2d import Workspace2D
+from schemas.workspace import Workspace, digest_of
 
 MAX_FILES = 100_000  # twenty times a whole bridge: more means that the wrong folder was named
+MAX_NESTING = 50
+MAX_PHOTO_BYTES = 2_000_000_000
 MAX_PHOTO_PIXELS = 160_000_000  # the largest survey cameras have 150 megapixels
 VIDEO_SUFFIXES = {".mp4", ".mov", ".avi", ".mkv", ".m4v"}
 RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".rw2", ".orf"}
 LONGEST_NAME_BYTES = 251
 DAMAGED = "cut off or damaged: copy it from the camera again"
 TOO_LARGE = f"larger than {MAX_PHOTO_PIXELS // 10**6} megapixels: split it"
+
+
+def results_in(folder: Layout) -> set[str]:
+    """A folder of frames is the user's own, unless a run took frames from a video."""
+    names = {path.name for path in (*folder.outputs, *folder.others)}
+    has_frames = (folder.work / "frames").exists() or folder.frames.name in Workspace(folder.root).listed_receipts()
+    return names if has_frames else names - {folder.frames.name}
 
 
 def files_below(folder: Path) -> Iterator[Path]:
@@ -32,13 +41,9 @@ def files_below(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         visited.add(real)
-        results = Workspace2D(Path(parent))
-        ours = (
-            {path.name for path in (*results.outputs, *results.evaluation_outputs, results.analyses)}
-            if WORK_FOLDER in folders
-            else set()
-        )
-        ours |= {results.frames.name} if (results.work / "frames").exists() else set()
+        if len(Path(parent).relative_to(folder).parts) > MAX_NESTING:
+            raise InputError(f"{folder} holds folders nested over {MAX_NESTING} deep. Name the folder of one flight.")
+        ours = results_in(Layout(Path(parent))) if WORK_FOLDER in folders or RECEIPTS in files else set()
         folders[:] = sorted(name for name in folders if name not in ours and not name.startswith("."))
         yield from (Path(parent, name) for name in files if name not in ours)
     yield from (Path(error.filename) for error in closed)
@@ -70,7 +75,11 @@ def reason_by_name(path: Path) -> str | None:
         return "a raw file: develop it to JPEG or TIFF"
     if len(os.fsencode(path.name)) > LONGEST_NAME_BYTES:
         return "its name is too long to add '.png' to: shorten it"
-    return None if os.path.isfile(path) else "not a plain file, a link to nothing, or closed to this user"
+    if not os.path.isfile(path):
+        return "not a plain file, a link to nothing, or closed to this user"
+    return (
+        f"over {MAX_PHOTO_BYTES // 10**9} GB, too large for a photo" if path.stat().st_size > MAX_PHOTO_BYTES else None
+    )
 
 
 def is_whole_heif(path: Path) -> bool:

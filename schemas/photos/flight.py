@@ -11,7 +11,7 @@ from schemas.errors import InputError
 from schemas.photos.exposure_logs import with_logged_fixes
 from schemas.photos.finding import VIDEO_SUFFIXES, read_photo
 from schemas.photos.photo import Photo, PhotoUse
-from schemas.photos.pixels import FORMATS
+from schemas.photos.pixels import FORMATS, HEIF_SUFFIXES
 from schemas.photos.videos import Clip
 from schemas.runner import Runner
 
@@ -42,8 +42,8 @@ def videos_among(files: Mapping[str, Path], sources: Sequence[Path]) -> dict[str
     videos = {name: path for name, path in shown.items() if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()}
     if not videos:
         return {}
-    kinds = Image.registered_extensions()
-    has_photos = any(kinds.get(path.suffix.lower()) in FORMATS and path.is_file() for path in shown.values())
+    suffixes = {*HEIF_SUFFIXES, *(suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS)}
+    has_photos = any(path.suffix.lower() in suffixes and path.is_file() for path in shown.values())
     named = {Path(os.path.abspath(source)) for source in sources}
     return {name: path for name, path in videos.items() if path in named or not has_photos}
 
@@ -62,7 +62,7 @@ def read_flight(
     """Check every file. Copies are left out of 3D work, where they would confirm each other's mistakes."""
     files = {name: path for name, path in files.items() if all(path != clip.subtitle_file for clip in clips)}
     results = dict(
-        zip(files, runner.map("Reading photos", read_photo, list(files.items())) if files else (), strict=True)
+        zip(files, runner.spread("Reading photos", read_photo, list(files.items())) if files else (), strict=True)
     )
     readable = [result for result in results.values() if isinstance(result, Photo)]
     readable, logged = with_logged_fixes(readable, logs_beside(readable))

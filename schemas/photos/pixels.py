@@ -8,10 +8,9 @@ from PIL import ExifTags, Image, ImageFile
 
 from schemas.arrays import Array, affine
 
-pi_heif.register_heif_opener()
-
 READ_BYTES = 2**22  # between reads a decoder waits for the interpreter's lock, so they are few
-FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP")
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 
 # For each EXIF orientation: how Pillow turns the pixels, and what that does to x and y.
 TURNS = {
@@ -26,7 +25,8 @@ TURNS = {
 
 
 def open_photo(path: Path) -> ImageFile.ImageFile:
-    image = Image.open(path, formats=FORMATS)
+    """HEIF is opened directly: registering it with Pillow would replace a host's own reader."""
+    image = pi_heif.HeifImageFile(path) if pi_heif.is_supported(path) else Image.open(path, formats=FORMATS)
     image.decodermaxblock = READ_BYTES
     if isinstance(image.info.get("xmp"), str):  # as some TIFF writers store it, on which Pillow's EXIF reader fails
         image.info["xmp"] = image.info["xmp"].encode()

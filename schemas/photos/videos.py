@@ -4,7 +4,7 @@ import json
 import math
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
@@ -46,8 +46,6 @@ class Clip:
 
 
 def open_video(path: Path) -> cv2.VideoCapture:
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     return cv2.VideoCapture(os.fspath(path), cv2.CAP_FFMPEG)
 
 
@@ -122,7 +120,6 @@ def clip_of(name: str, path: Path, folder: Path) -> Clip:
 
 
 def read_videos(videos: Mapping[str, Path], workspace: Workspace, runner: Runner, *, in_3d: bool) -> list[Clip]:
-    """Also writes the frames to the output folder, where control points can be marked in them."""
     spacing = SPACING_3D if in_3d else SPACING_2D
     folders = {
         name: workspace.result("frames", key_of(VERSION, digest_of(path), spacing)) for name, path in videos.items()
@@ -133,7 +130,11 @@ def read_videos(videos: Mapping[str, Path], workspace: Workspace, runner: Runner
                 draft.mkdir()
                 extract(videos[name], draft, spacing, runner)
     workspace.keep_only("frames", (folder.name for folder in folders.values()))
-    with workspace.writing(workspace.frames) as draft:
-        for name, folder in folders.items():
-            shutil.copytree(folder, draft / name, ignore=shutil.ignore_patterns("*.json"))
     return [clip_of(name, videos[name], folder) for name, folder in folders.items()]
+
+
+def publish_frames(clips: Sequence[Clip], workspace: Workspace) -> None:
+    """To the output folder, where control points can be marked in them."""
+    with workspace.writing(workspace.frames) as draft:
+        for clip in clips:
+            shutil.copytree(clip.photos[0].path.parent, draft / clip.name, ignore=shutil.ignore_patterns("*.json"))

@@ -4,13 +4,14 @@ import signal
 import threading
 import webbrowser
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import twin_plugin
+from schemas.errors import InputError
+from twin_plugin import cli
 from twin_plugin.cli.fe import fe
 from twin_plugin.cli.learning import evaluate, train
 from twin_plugin.cli.options import (
@@ -26,16 +27,11 @@ from twin_plugin.cli.options import (
     Out,
     Photos,
     Project,
+    Scheduler,
     Units,
 )
 from twin_plugin.cli.project_file import SETTINGS, USUAL_NAME, read_project_file
 from twin_plugin.cli.running import printable, refusals, run
-from twin_plugin.cli.summary import (
-    detection_summary,
-    export_summary,
-    inspection_summary,
-    survey_summary,
-)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -50,6 +46,8 @@ def main(
 ) -> None:
     """Drone photos in, cracks in the owner's IFC model out."""
     if show_version:
+        from importlib.metadata import version
+
         typer.echo(f"cracktwin {version('cracktwin')}")
         raise typer.Exit
     if context.invoked_subcommand in SETTINGS and (settings or Path(USUAL_NAME).is_file()):
@@ -103,6 +101,7 @@ def inspect(
     inspector: Inspector = None,
     logo: Logo = None,
     units: Units = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """The main job: photos in, cracks in an IFC model out."""
     run(
@@ -128,11 +127,15 @@ def inspect(
             inspector=inspector,
             logo=logo,
             units=units,
+            scheduler=scheduler,
             progress=progress,
         ),
-        inspection_summary,
-        out,
+        lambda inspection: cli.summary.inspection_summary(inspection, out),
     )
+
+
+def wait_for_ever() -> None:
+    threading.Event().wait()
 
 
 @app.command()
@@ -150,9 +153,9 @@ def view(
             typer.echo(f"{address}\nEach decision is saved at once. Stop with Ctrl-C.")
             if browser:
                 threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-            threading.Event().wait()
+            wait_for_ever()
 
-    run(serve, lambda *_: ["Stopped."], folder)
+    run(serve, lambda _: ["Stopped."])
 
 
 @app.command()
@@ -183,8 +186,7 @@ def export(
             training_set=training_set,
             progress=progress,
         ),
-        lambda inspection, workspace: export_summary(inspection, workspace, only or [], training_set),
-        folder,
+        lambda inspection: cli.summary.export_summary(inspection, folder, only or [], training_set),
     )
 
 
@@ -198,14 +200,21 @@ def detect(
     ] = None,
     heat_maps: Annotated[bool, typer.Option("--heat-maps", help="Also draw what the network responded to.")] = False,
     device: Device = "auto",
+    scheduler: Scheduler = None,
 ) -> None:
     """2D only: masks, centre lines and widths for each photo, and a marked copy of each video."""
     run(
         lambda progress: twin_plugin.detect(
-            photos, out=out, model=model, mm_per_px=mm_per_px, heat_maps=heat_maps, device=device, progress=progress
+            photos,
+            out=out,
+            model=model,
+            mm_per_px=mm_per_px,
+            heat_maps=heat_maps,
+            device=device,
+            scheduler=scheduler,
+            progress=progress,
         ),
-        detection_summary,
-        out,
+        lambda detections: cli.summary.detection_summary(detections, out),
     )
 
 
@@ -217,21 +226,46 @@ def reconstruct(
     cameras: Cameras = None,
     mesh: MeshFile = None,
     until: Annotated[Literal["cameras", "mesh"], typer.Option(help="The last thing to make.")] = "mesh",
+    scheduler: Scheduler = None,
 ) -> None:
     """3D only: cameras, a dense cloud and a mesh."""
     run(
         lambda progress: twin_plugin.reconstruct(
-            photos, out=out, control=control, cameras=cameras, mesh=mesh, until=until, progress=progress
+            photos,
+            out=out,
+            control=control,
+            cameras=cameras,
+            mesh=mesh,
+            until=until,
+            scheduler=scheduler,
+            progress=progress,
         ),
-        survey_summary,
-        out,
+        lambda survey: cli.summary.survey_summary(survey, out),
     )
 
 
 @app.command()
 def demo(out: Out = Path("cracktwin-demo")) -> None:
     """The main job on a small flight that it renders itself."""
-    run(lambda progress: twin_plugin.demo(out, progress=progress), inspection_summary, out)
+    run(
+        lambda progress: twin_plugin.demo(out, progress=progress),
+        lambda found: cli.summary.inspection_summary(found, out),
+    )
+
+
+@app.command()
+def doctor(
+    photos: Annotated[list[Path] | None, typer.Argument(metavar="[PHOTOS]...", help="Of the flight to check.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results would go.")] = Path(),
+) -> None:
+    """Check the installation, the GPU and the photos, and estimate a run's time, disk and memory."""
+    checkup = run(
+        lambda progress: twin_plugin.check(photos or (), out=out, progress=progress),
+        lambda found: cli.summary.checkup_summary(found),
+    )
+    with refusals():
+        if checkup.faults:
+            raise InputError("\n".join(fault.words for fault in checkup.faults))
 
 
 app.command()(train)
@@ -246,4 +280,4 @@ def blender(
     """Write the extension that Blender installs."""
     from twin_plugin.blender.packing import write_extension
 
-    run(lambda _: write_extension(out), lambda path, _: [f"In Blender, install {path} from disk."], out)
+    run(lambda _: write_extension(out), lambda path: [f"In Blender, install {path} from disk."])

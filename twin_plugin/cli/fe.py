@@ -1,33 +1,14 @@
-"""The `fe` command, and its closing summary."""
+"""The `fe` command."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import twin_plugin
-from schemas.analysis import Analysis
+from twin_plugin import cli
 from twin_plugin.cli.options import Folder
 from twin_plugin.cli.running import run
-from twin_plugin.exporters.wording import counted
-
-
-def analysis_summary(analysis: Analysis, _: object) -> Iterator[str]:
-    from twin_plugin.fe.files.words import NO_VERDICT, mechanism_lines, result_rows
-
-    yield f"{analysis.name}: {counted(len(analysis.cracks), 'crack')} in {analysis.elements:,} elements"
-    yield from [f"Case      {analysis.case}"] * bool(analysis.case)
-    rows = result_rows(analysis)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield ""
-    for name, *cells in rows:
-        yield "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-    yield ""
-    yield from (*mechanism_lines(analysis), *[NO_VERDICT] * bool(analysis.sound))
-    yield from (f"Assumed   {line}" for line in analysis.assumptions)
-    yield from (f"Note      {line}" for line in analysis.notes)
-    yield f"Open      {Path(analysis.folder) / ('report.html' if 'report.html' in analysis.files else '')}"
 
 
 def fe(
@@ -73,6 +54,5 @@ def fe(
             out=out,
             progress=progress,
         ),
-        analysis_summary,
-        folder,
+        lambda analysis: cli.summary.analysis_summary(analysis),
     )

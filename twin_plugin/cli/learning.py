@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 import twin_plugin
-from schemas.training import LossName, OptimizerName
+from schemas.options import LossName, OptimizerName
+from twin_plugin import cli
 from twin_plugin.cli.options import Device, Labelled, Labels, ModelFile, Out
 from twin_plugin.cli.running import run
-from twin_plugin.cli.scores import evaluation_summary, training_summary
 
 START = (
     "'default' or a model to fine-tune. Or a published method: cascade, unet-4x32, mobilenet, dilated-fcn, alexnet, "
@@ -72,8 +72,7 @@ def train(
             device=device,
             progress=progress,
         ),
-        training_summary,
-        out,
+        lambda result: cli.scores.training_summary(result, out),
     )
 
 
@@ -85,6 +84,5 @@ def evaluate(
         lambda progress: twin_plugin.evaluate(
             data, out=out, model=model, label=label or (), device=device, progress=progress
         ),
-        evaluation_summary,
-        out,
+        lambda result: cli.scores.evaluation_summary(result, out),
     )

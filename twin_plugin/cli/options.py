@@ -33,3 +33,6 @@ Project = Annotated[str | None, typer.Option(metavar="NAME", help="The report's 
 Inspector = Annotated[str | None, typer.Option(metavar="NAME", help="Who signs the report.")]
 Logo = Annotated[Path | None, typer.Option(metavar="FILE", help="A PNG or JPEG for the report.")]
 Units = Annotated[Literal["mm", "in"] | None, typer.Option(help="Of the report and the drawings. At first mm.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Of a Dask cluster that shares the photos' and --out's folders.")
+]

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from schemas.errors import InputError
-from schemas.texts import read_toml
 
 USUAL_NAME = "cracktwin.toml"
 # What describes one flight, and above all where its results go, is no firm's setting.
@@ -40,6 +39,8 @@ def setting(path: Path, command: str, name: str, value: object) -> object:
 
 def read_project_file(path: Path) -> dict[str, dict[str, object]]:
     """By command and option. Paths are from the file's own folder."""
+    from schemas.texts import read_toml
+
     tables = read_toml(path, "Check the path given to --settings.")
     found: dict[str, dict[str, object]] = {}
     for heading, table in tables.items():

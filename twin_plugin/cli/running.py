@@ -6,15 +6,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TypeVar
 
 import typer
 
-import twin_plugin
+from schemas.errors import ChoiceNeeded, InputError
 from schemas.runner import Progress
-from schemas.workspace import Workspace
-from twin_plugin.cli.progress import progress_display
 
 Result = TypeVar("Result")
 UNUSABLE_INPUT, CHOICE_NEEDED, INTERRUPTED = 2, 3, 130
@@ -32,15 +29,17 @@ def refusals() -> Iterator[None]:
     """A message and an exit status, in place of a traceback."""
     try:
         yield
-    except twin_plugin.InputError as error:
+    except InputError as error:
         print(printable(str(error)), file=sys.stderr)
-        raise typer.Exit(CHOICE_NEEDED if isinstance(error, twin_plugin.ChoiceNeeded) else UNUSABLE_INPUT) from None
+        raise typer.Exit(CHOICE_NEEDED if isinstance(error, ChoiceNeeded) else UNUSABLE_INPUT) from None
     except KeyboardInterrupt:
         print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
 
 
-def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace], Iterable[str]], out: Path) -> None:
+def run(job: Callable[[Progress], Result], summary: Callable[[Result], Iterable[str]]) -> Result:
+    from twin_plugin.cli.progress import progress_display
+
     # Threads that spin while they wait for each other make a run fifty times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     # Loading the libraries makes a million objects that stay, and searching them for cycles takes a fifth of the start.
@@ -48,4 +47,5 @@ def run(job: Callable[[Progress], Result], summary: Callable[[Result, Workspace]
     atexit.register(gc.freeze)
     with refusals(), progress_display() as progress:
         result = job(progress)
-    typer.echo(printable("\n".join(summary(result, Workspace(out)))))
+    typer.echo(printable("\n".join(summary(result))))
+    return result

@@ -1,13 +1,13 @@
 """The closing summaries of `train` and `evaluate`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from schemas.detections import SOUND
 from schemas.evaluation import ClassEvaluation, CrossValidation, Evaluation
 from schemas.record import read_record
 from schemas.training import Training
 from schemas.workspace import Workspace
-from schemas.workspace_2d import Workspace2D
 from twin_plugin.exporters.wording import counted
 
 
@@ -15,7 +15,7 @@ def figure(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
-def mask_lines(evaluation: Evaluation, workspace: Workspace2D) -> Iterator[str]:
+def mask_lines(evaluation: Evaluation, workspace: Workspace) -> Iterator[str]:
     shown = {name: figure(value) for name, value in evaluation.scores}
     yield f"Scored {counted(len(evaluation.photos), 'photo')}."
     yield "Lines     F1 {line_f1}, precision {line_precision}, recall {line_recall}".format_map(shown)
@@ -33,7 +33,7 @@ def mask_lines(evaluation: Evaluation, workspace: Workspace2D) -> Iterator[str]:
     yield f"          {workspace.precision_recall} and {workspace.evaluation} for the figures"
 
 
-def class_lines(evaluation: ClassEvaluation, workspace: Workspace2D) -> Iterator[str]:
+def class_lines(evaluation: ClassEvaluation, workspace: Workspace) -> Iterator[str]:
     count = sum(one.patches for one in evaluation.classes)
     what = (
         f"{count} patches, whose classes were derived from masks" if evaluation.derived else counted(count, "picture")
@@ -46,16 +46,16 @@ def class_lines(evaluation: ClassEvaluation, workspace: Workspace2D) -> Iterator
     yield f"Open      {workspace.confusion_matrix} and {workspace.evaluation} for the figures"
 
 
-def evaluation_summary(evaluation: Evaluation | ClassEvaluation, folder: Workspace) -> Iterator[str]:
-    workspace = Workspace2D(folder.root)
+def evaluation_summary(evaluation: Evaluation | ClassEvaluation, out: Path) -> Iterator[str]:
+    workspace = Workspace(out)
     return (
         mask_lines(evaluation, workspace) if isinstance(evaluation, Evaluation) else class_lines(evaluation, workspace)
     )
 
 
-def course_lines(workspace: Workspace2D) -> Iterator[str]:
+def course_lines(workspace: Workspace) -> Iterator[str]:
     """Of a published method."""
-    if workspace.receipt(workspace.training, workspace.training).exists():
+    if workspace.is_own(workspace.training):
         training = read_record(Training, workspace.training, "Train again.")
         spent = training.checks[-1].spent
         yield (
@@ -66,15 +66,15 @@ def course_lines(workspace: Workspace2D) -> Iterator[str]:
             yield "Note      It was still improving. Run the command again with more --steps or --minutes to go on."
 
 
-def training_summary(result: Evaluation | ClassEvaluation | CrossValidation, folder: Workspace) -> Iterator[str]:
-    workspace = Workspace2D(folder.root)
+def training_summary(result: Evaluation | ClassEvaluation | CrossValidation, out: Path) -> Iterator[str]:
+    workspace = Workspace(out)
     if isinstance(result, CrossValidation):
         yield f"Cross-validated: {result.score} {figure(result.mean)}, standard deviation {figure(result.deviation)}."
         yield f"Folds     {', '.join(map(figure, result.folds))}"
         yield "Note      Each fold's own photos also tuned its model. Evaluate on others to be sure."
         yield f"Open      {workspace.folds}, and {workspace.fold(1).root} and so on for the models and their scores"
         return
-    yield from evaluation_summary(result, workspace)
+    yield from evaluation_summary(result, out)
     if isinstance(result, ClassEvaluation) and result.classes[0].name != SOUND:
         yield "Note      No class is sound, so detect will mark every patch. If one is, name its folder 'sound'."
     yield from course_lines(workspace.classifier)

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
+from schemas.analysis import Analysis
 from schemas.assessment import Change
+from schemas.checkup import Checkup
 from schemas.detections import Detections
 from schemas.frame import CameraFit, Frame, Survey
 from schemas.inspection import Inspection, ModelFit
+from schemas.layout import Layout
 from schemas.notes import listed
 from schemas.photos import PhotoUse
-from schemas.workspace import Workspace
-from schemas.workspace_2d import Workspace2D
 from twin_plugin.exporters.wording import SCALE_SOURCES, counted, crack_words, review_words, words
 
 LISTED = 8
@@ -85,7 +86,8 @@ def model_line(fit: ModelFit) -> str:
     return f"Model     placed by {by}{sure}; {fit.share_on_model:.0%} of the surface fits, at {distance(fit.rms_m)} RMS"
 
 
-def inspection_summary(inspection: Inspection, workspace: Workspace) -> Iterator[str]:
+def inspection_summary(inspection: Inspection, out: Path) -> Iterator[str]:
+    workspace = Layout(out)
     cracks = [crack for crack in inspection.cracks if crack.is_found and crack.stands]
     length_m, unconfirmed = sum(crack.length_m or 0 for crack in cracks), sum(not crack.confirmed for crack in cracks)
     found = f"Found {counted(len(cracks), 'crack')}" + (f", {length_m:.1f} m in all" if length_m else "")
@@ -115,19 +117,17 @@ def review_lines(inspection: Inspection) -> Iterator[str]:
         yield f"Reviewed  {review_words(inspection)}"
 
 
-def export_summary(
-    inspection: Inspection, workspace: Workspace, only: list[str], training_set: Path | None
-) -> Iterator[str]:
+def export_summary(inspection: Inspection, folder: Path, only: list[str], training_set: Path | None) -> Iterator[str]:
     cracks = counted(len(inspection.cracks), "crack")
-    yield f"Wrote {', '.join(only) or 'every deliverable'} in {workspace.root}, with {cracks}."
+    yield f"Wrote {', '.join(only) or 'every deliverable'} in {folder}, with {cracks}."
     yield from review_lines(inspection)
     yield from (f"Note      {note}" for note in inspection.notes)
     if training_set:
         yield f"Train     cracktwin train {shlex.quote(str(training_set))} --out tuned"
 
 
-def detection_summary(detections: Detections, folder: Workspace) -> Iterator[str]:
-    workspace, photos = Workspace2D(folder.root), detections.photos
+def detection_summary(detections: Detections, out: Path) -> Iterator[str]:
+    workspace, photos = Layout(out), detections.photos
     kinds = Counter(patch.kind for photo in photos for patch in photo.patches or ())
     counts = [len(photo.cracks) + sum(patch.is_marked for patch in photo.patches or ()) for photo in photos]
     if kinds:
@@ -150,7 +150,8 @@ def detection_summary(detections: Detections, folder: Workspace) -> Iterator[str
         yield f"          {workspace.heat_maps} to see what the network responded to"
 
 
-def survey_summary(survey: Survey, workspace: Workspace) -> Iterator[str]:
+def survey_summary(survey: Survey, out: Path) -> Iterator[str]:
+    workspace = Layout(out)
     yield from camera_lines(survey.frame, survey.camera_fit, survey.photos)
     yield from left_out_lines(survey.photos, workspace.reconstruction)
     yield from (f"Note      {note}" for note in survey.notes)
@@ -160,3 +161,25 @@ def survey_summary(survey: Survey, workspace: Workspace) -> Iterator[str]:
         if workspace.mesh.exists()
         else f"Open      {workspace.sparse} in COLMAP"
     )
+
+
+def analysis_summary(analysis: Analysis) -> Iterator[str]:
+    from twin_plugin.fe.files.words import NO_VERDICT, mechanism_lines, result_rows
+
+    yield f"{analysis.name}: {counted(len(analysis.cracks), 'crack')} in {analysis.elements:,} elements"
+    yield from [f"Case      {analysis.case}"] * bool(analysis.case)
+    rows = result_rows(analysis)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield ""
+    for name, *cells in rows:
+        yield "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+    yield ""
+    yield from (*mechanism_lines(analysis), *[NO_VERDICT] * bool(analysis.sound))
+    yield from (f"Assumed   {line}" for line in analysis.assumptions)
+    yield from (f"Note      {line}" for line in analysis.notes)
+    yield f"Open      {Path(analysis.folder) / ('report.html' if 'report.html' in analysis.files else '')}"
+
+
+def checkup_summary(checkup: Checkup) -> Iterator[str]:
+    marks = {"ok": "", "note": "Note: ", "fault": "FAULT: "}
+    yield from (f"{own.topic:<9} {marks[own.status]}{own.words}" for own in checkup.findings)

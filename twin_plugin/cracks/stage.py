@@ -47,7 +47,7 @@ def glimpses_of(seen: Sightings, cracks: Sequence[Measured]) -> Array:
 def fuse_cracks(
     shots: Sequence[Shot], skin: Skin, scale_sigma: float, runner: Runner, element_at: ElementAt | None = None
 ) -> Fused:
-    cast = runner.map("Projecting cracks", partial(cast_shot, skin), list(enumerate(shots)))
+    cast = runner.spread("Projecting cracks", partial(cast_shot, skin), list(enumerate(shots)))
     if not (parts := [sightings for sightings in cast if sightings]):
         return Fused([], np.zeros((0, 3)))
     seen, raised = triangulated(skin, Sightings.joined(parts), shots, runner)

@@ -122,7 +122,7 @@ def write_overlay(
 ) -> None:
     """A photo with no crack has no overlay. `pixels` are the photo's, if they are at hand, and are drawn on."""
     if not outlines:
-        workspace.overlay(name).unlink(missing_ok=True)
+        workspace.discard(workspace.overlay(name))
         return
     pixels = read_pixels(path) if pixels is None else pixels
     draw_outlines(pixels, outlines)

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from schemas.arrays import Array
+from schemas.batches import Batch
 from schemas.inspection import Crack, Inspection
 from schemas.workspace import key_of
 from twin_plugin.basis import Basis
@@ -21,6 +22,7 @@ from twin_plugin.exporters.overlays import label_of, outlines_3d, write_overlay
 class Overlays:
     basis: Basis
     record: Inspection
+    batch: Batch
 
     @cached_property
     def marks(self) -> dict[str, list[Crack]]:
@@ -38,7 +40,7 @@ class Overlays:
 
     @property
     def listing(self) -> Path:
-        return self.basis.workspace.work / "overlays.json"
+        return self.batch.work / "overlays.json"
 
     @cached_property
     def drawn(self) -> dict[str, str]:
@@ -53,8 +55,8 @@ class Overlays:
         outlines = outlines_3d(
             self.marks[photo], self.record.frame.origin_m, self.basis.cameras[photo], self.basis.skin
         )
-        write_overlay(self.basis.workspace, photo, path, outlines, pixels)
+        write_overlay(self.batch, photo, path, outlines, pixels)
 
     def note(self, photos: list[str]) -> None:
         """That these are drawn."""
-        self.basis.workspace.write(self.listing, json.dumps(self.drawn | {p: self.keys[p] for p in photos}).encode())
+        self.batch.write(self.listing, json.dumps(self.drawn | {p: self.keys[p] for p in photos}).encode())

@@ -1,13 +1,13 @@
 """The command that made a folder, so that the viewer can find its photos and run it again."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from schemas.photos import find_photo_files
-from schemas.record import Record, read_record
+from schemas.photos import Flight, find_photo_files
+from schemas.record import AGAIN, Record, read_record
 from schemas.workspace import Workspace, digest_of
-from twin_plugin.basis import AGAIN
 
 
 class Options(Record):
@@ -27,11 +27,20 @@ class Options(Record):
     temperature: float | None = None
     ifc_proxies: bool = False
 
+    @classmethod
+    def of(cls, photos: Sequence[Path], paths: Mapping[str, Path | None], **others: object) -> "Options":
+        whole = {name: os.path.abspath(path) for name, path in paths.items() if path is not None}
+        return cls.model_validate({"photos": [*map(os.path.abspath, photos)], **others, **whole})
+
 
 class Command(Record):
     options: Options
     paths: dict[str, str]
     """Of the photos, by their digests."""
+
+    @classmethod
+    def of(cls, options: Options, flight: Flight) -> "Command":
+        return cls(options=options, paths={photo.digest: str(photo.path.resolve()) for photo in flight.photos})
 
     def write(self, workspace: Workspace) -> None:
         workspace.write(workspace.command, self.model_dump_json().encode())

@@ -4,22 +4,22 @@ from pathlib import Path
 
 import numpy as np
 
-from schemas.runner import Progress
 from schemas.workspace import Workspace
 from twin_plugin.demo_flight import drone, structure
 from twin_plugin.demo_flight.design import design_ifc
 from twin_plugin.demo_flight.rendering import Renderer, scene_mesh
 from twin_plugin.demo_flight.textures import paint_atlas
 from twin_plugin.demo_flight.truth import control_text, truth_json
+from twin_plugin.jobs.calls import Call
 from twin_plugin.jobs.running import refuse_inspection_folder, running
 
 
-def render_demo(workspace: Workspace, progress: Progress, seed: int = 0) -> Path:
+def render_demo(workspace: Workspace, call: Call, seed: int = 0) -> Path:
     """The folder of the flight. Another seed gives other cracks, grain and camera positions."""
     folder, rng = workspace.demo_flight, np.random.default_rng(seed)
     if not folder.exists():
         refuse_inspection_folder(workspace)
-    with running(workspace, progress) as runner:
+    with running(workspace, call) as runner:
         workspace.check_replaceable([folder], [])
         cracks, shots = structure.cracks(rng), drone.orbit(rng)
         cameras = {f"DEMO_{number:04d}.JPG": camera for number, (camera, _) in enumerate(shots, start=1)}

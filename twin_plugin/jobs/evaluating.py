@@ -9,9 +9,11 @@ from detection.labelled.classes import classes_among
 from detection.labelled.finding import find_samples
 from detection.labelled.sample import Sample, check_labels
 from detection.segmentation.inference import AnyEngine, Detector, classifier_alone, engine_of
+from schemas.batches import batch_of
 from schemas.evaluation import ClassEvaluation, Evaluation
-from schemas.runner import Progress, Runner
-from schemas.workspace_2d import Workspace2D
+from schemas.runner import Runner
+from schemas.workspace import Workspace
+from twin_plugin.jobs.calls import Call
 from twin_plugin.jobs.network_workers import side_by_side
 from twin_plugin.jobs.running import running
 
@@ -21,7 +23,7 @@ def files_of(samples: Sequence[Sample]) -> list[Path]:
 
 
 def score(
-    engine: AnyEngine, samples: Sequence[Sample], workspace: Workspace2D, runner: Runner
+    engine: AnyEngine, samples: Sequence[Sample], workspace: Workspace, runner: Runner
 ) -> Evaluation | ClassEvaluation:
     """By patch where the model or the labels have no outlines."""
     with side_by_side(len(samples), runner):
@@ -30,10 +32,10 @@ def score(
 
 
 def evaluate(
-    sources: Sequence[Path], workspace: Workspace2D, model: str, labels: Sequence[str], device: str, progress: Progress
+    sources: Sequence[Path], workspace: Workspace, model: str, labels: Sequence[str], device: str, call: Call
 ) -> Evaluation | ClassEvaluation:
     detector, samples = Detector.open(model, device), find_samples(sources, labels)
     check_labels(samples, labels)
-    with running(workspace, progress) as runner:
+    with running(workspace, call) as runner, batch_of(workspace) as batch:
         workspace.check_replaceable(workspace.evaluation_outputs, files_of(samples))
-        return score(engine_of(detector), samples, workspace, runner)
+        return score(engine_of(detector), samples, batch, runner)

@@ -11,6 +11,7 @@ import trimesh
 
 from detection.stage import Found
 from schemas.arrays import Array, unit
+from schemas.batches import Batch
 from schemas.inspection import Crack, Inspection, Picture
 from schemas.photos import Flight, Photo, read_pixels
 from schemas.runner import Runner
@@ -141,9 +142,9 @@ class Gathering:
         kept = np.s_[:: len(points) // COVER_POINTS + 1]
         return max(self.site.shots, key=lambda s: (s.sharp, facing(s.camera, points[kept], normals[kept]).sum())).name
 
-    def write(self, record: Inspection, flight: Flight, found: Found, runner: Runner) -> None:
+    def write(self, record: Inspection, flight: Flight, found: Found, batch: Batch, runner: Runner) -> None:
         """The basis, its pictures, and the overlays of the reviewed `record`."""
-        workspace, overlays, cover_photo = self.basis.workspace, Overlays(self.basis, record), self.cover_photo()
+        overlays, cover_photo = Overlays(self.basis, record, batch), self.cover_photo()
         shots = {shot.name: (number, shot) for number, shot in enumerate(self.site.shots)}
         found_2d, crops = (
             {photo.name: photo for photo in found.detections.photos},
@@ -154,7 +155,7 @@ class Gathering:
 
         def use(photo: Photo) -> bytes:
             if photo.name not in shots:  # what it shows is in no other deliverable
-                write_overlay(workspace, photo.name, photo.path, outlines_2d(found_2d[photo.name]))
+                write_overlay(batch, photo.name, photo.path, outlines_2d(found_2d[photo.name]))
                 return b""
             (number, shot), cover = shots[photo.name], b""
             wanted = [orthophoto for orthophoto in self.orthophotos if number in orthophoto.shots]
@@ -173,7 +174,7 @@ class Gathering:
             overlays.draw(photo.name, photo.path, pixels)
             return cover
 
-        with workspace.writing(workspace.evidence) as evidence, workspace.writing(workspace.maps) as maps:
+        with batch.writing(batch.evidence) as evidence, batch.writing(batch.maps) as maps:
             evidence.mkdir()
             maps.mkdir()
             cover = max(runner.map("Drawing the pictures", use, flight.photos))

@@ -8,46 +8,37 @@ from pathlib import Path
 from detection.segmentation.inference import Detector
 from detection.stage import Found
 from reconstruction.publishing import publish
+from schemas.batches import Batch, batch_of
 from schemas.errors import ChoiceNeeded, InputError
 from schemas.inspection import Inspection, read_inspection
 from schemas.photos import Flight
+from schemas.photos.videos import publish_frames
 from schemas.review import Heading
-from schemas.runner import Progress, Runner
+from schemas.runner import Runner
 from schemas.workspace import Workspace, remove
 from twin_plugin.alignment.settling import Settling
-from twin_plugin.change.earlier import Earlier, read_earlier
+from twin_plugin.change.earlier import read_earlier
 from twin_plugin.change.history import with_held
 from twin_plugin.change.returning import Return
 from twin_plugin.change.revisit import write_revisit
 from twin_plugin.delivery import Delivery
 from twin_plugin.exporters.coverage_cloud import coverage_ply
+from twin_plugin.jobs.calls import Call
 from twin_plugin.jobs.commands import Command, Options
 from twin_plugin.jobs.detecting import find_cracks, publish_2d
 from twin_plugin.jobs.findings import Findings, find
 from twin_plugin.jobs.gathering import Gathering
 from twin_plugin.jobs.judging import Judging
 from twin_plugin.jobs.reconstructing import Known, SideFiles
+from twin_plugin.jobs.repeating import note_run
 from twin_plugin.jobs.running import open_flight, running
-from twin_plugin.jobs.scenes import Scene, build_scene
+from twin_plugin.jobs.scenes import Scene, build_scene, open_model
 from twin_plugin.jobs.sites import Site
-from twin_plugin.model.caching import geometry_of
-from twin_plugin.model.georeference import georeference_of
-from twin_plugin.model.held import read_held
-from twin_plugin.model.owner import Owner
-from twin_plugin.model.reading import read_ifc
 from twin_plugin.review.applying import Reviser
 from twin_plugin.review.heading import Titling
 from twin_plugin.review.storing import change_review, read_review
 
 TAPE_NOTE = "The scale is that of the length that was taped in the viewer, which is in review/tape.txt."
-
-
-def open_model(path: Path, earlier: Earlier | None, workspace: Workspace, runner: Runner) -> Owner:
-    with runner.step("Reading the model"):
-        source = read_ifc(path)
-        held = read_held(source)
-        geometry = geometry_of(source, workspace, Workspace(earlier.folder) if earlier else None, runner.workers)
-        return Owner(source, geometry, georeference_of(source), held)
 
 
 def with_warning(findings: Findings, workspace: Workspace) -> Findings:
@@ -74,21 +65,20 @@ def keep_2d_results(flight: Flight, found: Found, workspace: Workspace, runner: 
 
 
 def deliver(
-    gathering: Gathering, findings: Findings, scene: Scene, flight: Flight, found: Found, runner: Runner
+    gathering: Gathering, findings: Findings, scene: Scene, flight: Flight, found: Found, batch: Batch, runner: Runner
 ) -> Inspection:
-    basis, workspace = gathering.basis, gathering.basis.workspace
-    review = read_review(workspace)
-    record = Reviser(basis).record(review)
-    workspace.unfinished.touch()
-    gathering.write(record, flight, found, runner)
+    review = read_review(batch)
+    record = Reviser(gathering.basis).record(review)
+    gathering.write(record, flight, found, batch, runner)
     with runner.step("Writing the 3D files"):
-        found.publish(workspace)
-        publish(scene.solution, scene.surface, scene.survey, scene.local_from_solver, workspace)
-        workspace.write(workspace.coverage, coverage_ply(findings.on_mesh, record.frame))
-        write_revisit(workspace, findings.left, record)
-    Delivery(basis, record, review.heading, runner).write_all()
-    remove(workspace.aside.root)
-    remove(workspace.candidates)
+        found.publish(batch)
+        publish(scene.solution, scene.surface, scene.survey, scene.local_from_solver, batch)
+        batch.write(batch.coverage, coverage_ply(findings.on_mesh, record.frame))
+        write_revisit(batch, findings.left, record)
+        if flight.clips and batch.record.exists():
+            publish_frames(flight.clips, batch)
+    Delivery(gathering.basis, record, review.heading, runner).write_all(batch)
+    batch.discard(batch.candidates)
     return record
 
 
@@ -104,9 +94,10 @@ def inspect(
     device: str,
     proxies: bool,
     options: Options,
-    progress: Progress,
+    inputs_key: str | None,
+    call: Call,
 ) -> Inspection:
-    """`options` are the others as they were given, to be stored."""
+    """`options` are the others as they were given, to be stored. By `inputs_key` the next run knows a repeat."""
     if settling.kind and not ifc:
         raise InputError("--candidate, --element and --pair place the flight in a model. Add it with --ifc.")
     earlier = read_earlier(judging.previous, workspace) if judging.previous else None
@@ -116,12 +107,11 @@ def inspect(
     )
     if not files.control and workspace.tape.is_file():
         files = replace(files, control=workspace.tape)
-    detector = Detector.open(model, device)
+    detector = Detector.open(model, device, runs_here=call.scheduler is None)
     detector.check_outlines()
-    with running(workspace, progress) as runner:
-        outputs = [path for path in workspace.outputs if path != workspace.work]
+    with running(workspace, call, sources) as runner:
         inputs = [ifc, *files.paths, detector.file, judging.previous, judging.grading, titling.logo]
-        flight = open_flight(sources, inputs, workspace, outputs, runner, in_3d=True)
+        flight = open_flight(sources, inputs, workspace, workspace.outputs, runner, in_3d=True)
         known, owner = Known.read(files, flight, workspace), None
         if ifc:
             owner = open_model(ifc, earlier, workspace, runner)
@@ -130,7 +120,7 @@ def inspect(
             settling.hosts_in(owner)
         brief, back = judging.brief(owner, earlier), Return(earlier, owner) if earlier else None
         change_review(workspace, lambda review: review.but(heading=heading))
-        command = Command(options=options, paths={photo.digest: str(photo.path.resolve()) for photo in flight.photos})
+        command = Command.of(options, flight)
         found = find_cracks(flight, workspace, detector, runner)
         try:
             scene = build_scene(flight, known, owner, settling, back, workspace, runner)
@@ -143,11 +133,16 @@ def inspect(
             command.write(workspace)
             raise
         except InputError as error:
-            raise InputError(f"{error}\n{keep_2d_results(flight, found, workspace, runner)}") from None
+            raise type(error)(f"{error}\n{keep_2d_results(flight, found, workspace, runner)}") from None
         findings = with_warning(findings, workspace)
-        with runner.step("Laying out the maps"):
-            gathering = Gathering.of(findings, site, flight, owner, earlier, proxies, workspace)
-        command.write(workspace)
         if scene.chosen:
             change_review(workspace, lambda review: review.but(place=scene.chosen))
-        return deliver(gathering, findings, scene, flight, found, runner)
+        with batch_of(workspace) as batch:
+            with runner.step("Laying out the maps"):
+                gathering = Gathering.of(findings, site, flight, owner, earlier, proxies, batch)
+            command.write(batch)
+            record = deliver(gathering, findings, scene, flight, found, batch, runner)
+        remove(workspace.aside.root)
+        if inputs_key:
+            note_run(workspace, inputs_key)
+        return record

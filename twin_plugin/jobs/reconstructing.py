@@ -9,12 +9,14 @@ from reconstruction.given.reading import GivenCameras, read_cameras
 from reconstruction.placement.quality import advice_on_detail
 from reconstruction.placement.stage import Placement, framed, solve_flight
 from reconstruction.publishing import less_origin, publish
+from schemas.batches import batch_of
 from schemas.control import Control, read_control
 from schemas.errors import InputError
 from schemas.frame import Survey
 from schemas.photos import Flight
-from schemas.runner import Progress, Runner
+from schemas.runner import Runner
 from schemas.workspace import Workspace
+from twin_plugin.jobs.calls import Call
 from twin_plugin.jobs.running import open_flight, refuse_inspection_folder, running
 
 if TYPE_CHECKING:  # their libraries take a second or two to load, and cameras alone do not need them
@@ -69,20 +71,18 @@ class Known:
         return build_surface(placement.solution, flight.source, workspace, runner)
 
 
-def reconstruct(
-    sources: Sequence[Path], workspace: Workspace, files: SideFiles, until: str, progress: Progress
-) -> Survey:
+def reconstruct(sources: Sequence[Path], workspace: Workspace, files: SideFiles, until: str, call: Call) -> Survey:
     if until not in ("cameras", "mesh"):
         raise InputError(f"--until {until} is not known. Use cameras or mesh.")
     refuse_inspection_folder(workspace)
-    with running(workspace, progress) as runner:
-        outputs = (workspace.reconstruction, workspace.sparse, workspace.cloud, workspace.laz, workspace.mesh)
-        flight = open_flight(sources, files.paths, workspace, outputs, runner, in_3d=True)
+    with running(workspace, call, sources) as runner:
+        flight = open_flight(sources, files.paths, workspace, workspace.in_3d, runner, in_3d=True)
         known = Known.read(files, flight, workspace)
         whole = solve_flight(flight, known.control, known.cameras, workspace, runner)
         placement = framed(flight, whole, known.control, known.cameras)
         surface = known.surface(flight, placement, workspace, runner) if until == "mesh" else None
         survey = placement.survey.noting(*surface.notes) if surface else placement.survey
         survey = survey.model_copy(update={"advice": [*survey.advice, *advice_on_detail(survey.camera_fit)]})
-        publish(placement.solution, surface, survey, less_origin(survey.frame, placement.frame_from_solver), workspace)
+        with batch_of(workspace) as batch:
+            publish(placement.solution, surface, survey, less_origin(survey.frame, placement.frame_from_solver), batch)
         return survey

@@ -26,8 +26,7 @@ from schemas.detections import SOUND
 from schemas.errors import InputError
 from schemas.runner import Runner
 from schemas.training import LEAST_SIDE_PX, Training
-from schemas.workspace import digest_of, key_of
-from schemas.workspace_2d import Workspace2D
+from schemas.workspace import Workspace, digest_of, key_of
 from twin_plugin.jobs.network_workers import side_by_side
 
 VERSION = 1
@@ -72,7 +71,7 @@ def reproduce(
     training: list[Sample],
     validation: list[Sample],
     device: torch.device,
-    workspace: Workspace2D,
+    workspace: Workspace,
     runner: Runner,
 ) -> None:
     """Write the model and `training.json`."""

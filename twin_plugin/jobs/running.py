@@ -2,56 +2,90 @@
 
 import errno
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-from threadpoolctl import threadpool_limits
-
-from schemas.errors import InputError
+from schemas.batches import finish_batch
+from schemas.errors import CannotWrite, InputError
 from schemas.photos import Flight, find_photo_files, read_flight
 from schemas.photos.flight import videos_among
-from schemas.photos.videos import read_videos
-from schemas.runner import Progress, Runner
+from schemas.photos.videos import publish_frames, read_videos
+from schemas.runner import Cluster, Runner
 from schemas.workspace import Workspace
+from twin_plugin.installation import check_extra
+from twin_plugin.jobs.calls import Call
+from twin_plugin.jobs.settings import library_settings
 
 MOST_WORKERS = 8  # each holds a photo and the network's tensors, about 1 GB for 48 megapixels
 FEWEST_PHOTOS = 2
-KEPT_BYTES = 31 * 2**20
+UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENAMETOOLONG)
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def reuse_memory() -> None:
-    """Once it has freed a block this large, glibc keeps smaller ones instead of asking for fresh pages each time."""
-    np.empty(KEPT_BYTES, np.uint8)
+@contextmanager
+def holding(workspace: Workspace) -> Iterator[None]:
+    """The locked folder, with nothing left half done in it."""
+    try:
+        with workspace.locked():
+            finish_batch(workspace)
+            yield
+    except OSError as error:
+        if error.errno not in UNWRITABLE:
+            raise
+        path = Path(error.filename2 or error.filename or workspace.root)
+        raise CannotWrite(
+            f"{workspace.root if workspace.work.name in path.parts else path}: {error.strerror}. "
+            "Make room or allow access, and run the same command again: finished work is kept."
+        ) from None
+
+
+def settle(workspace: Workspace) -> None:
+    """Before an inspection is read, finish what a kill left undone in it."""
+    if workspace.ready.is_dir():
+        with holding(workspace):
+            pass
 
 
 @contextmanager
-def running(workspace: Workspace, progress: Progress) -> Iterator[Runner]:
+def local_runner(call: Call) -> Iterator[Runner]:
     """Threads do: the libraries that do the work let go of the interpreter's lock."""
-    reuse_memory()
-    workers = min(MOST_WORKERS, core_count())
-    executor = ThreadPoolExecutor(workers)
-    with workspace.locked(), threadpool_limits(1, "blas"), warnings.catch_warnings():
-        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # photos have a limit of our own
+    call.check()
+    executor = ThreadPoolExecutor(workers := min(MOST_WORKERS, core_count()))
+    with library_settings():
         try:
-            yield Runner(executor, workers, progress)
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.ENAMETOOLONG):
-                raise
-            raise InputError(
-                f"{error.filename2 or error.filename or workspace.root}: {error.strerror}. "
-                "Make room or allow access, and run the same command again: finished work is kept."
-            ) from None
+            yield Runner(executor, workers, call.progress)
         finally:
             executor.shutdown(cancel_futures=True)
+
+
+def cluster_of(call: Call, workspace: Workspace, inputs: Sequence[Path]) -> AbstractContextManager[Cluster | None]:
+    if call.scheduler is None:
+        return nullcontext()
+    check_extra("cluster")
+    from twin_plugin.cluster.client import connected
+
+    return connected(call.scheduler, workspace, [path for path in inputs if path.exists()], call.check)
+
+
+@contextmanager
+def running(workspace: Workspace, call: Call, inputs: Sequence[Path] = ()) -> Iterator[Runner]:
+    """A cluster's workers must see the `inputs`."""
+    with holding(workspace), local_runner(call) as runner, cluster_of(call, workspace, inputs) as cluster:
+        yield replace(runner, cluster=cluster)
+
+
+def check_several(flight: Flight) -> None:
+    if len(flight.photos) < FEWEST_PHOTOS:
+        raise InputError(
+            f"{flight.source} holds only one usable photo, {flight.photos[0].name}, and 3D needs several that overlap. "
+            "Add more, or use 'cracktwin detect' for single photos."
+        )
 
 
 def open_flight(
@@ -70,6 +104,8 @@ def open_flight(
     workspace.check_replaceable(outputs, [*sources, *files.values(), *filter(None, others)])
     source = str(sources[0]) + (f" and {len(sources) - 1} more" if len(sources) > 1 else "")
     clips = read_videos(videos, workspace, runner, in_3d=in_3d) if videos else []
+    if clips and not workspace.record.exists():  # an inspection's frames go only with the rest of it
+        publish_frames(clips, workspace)
     files = {name: path for name, path in files.items() if name not in videos}
     flight = read_flight(source, files, runner, clips, keep_copies=not in_3d)
     if (
@@ -79,15 +115,13 @@ def open_flight(
         and not any(workspace.frames.resolve() in path.resolve().parents for path in files.values())
     ):
         workspace.remove_own(workspace.frames)
-    if in_3d and len(flight.photos) < FEWEST_PHOTOS:
-        raise InputError(
-            f"{source} holds only one usable photo, {flight.photos[0].name}, and 3D needs several that overlap. "
-            "Add more, or use 'cracktwin detect' for single photos."
-        )
+    if in_3d:
+        check_several(flight)
     return flight
 
 
 def refuse_inspection_folder(workspace: Workspace) -> None:
     """A part of the job would replace files that the record there refers to."""
+    settle(workspace)
     if workspace.record.exists():
         raise InputError(f"{workspace.root} holds an inspection, whose files this would replace. Choose another --out.")

@@ -1,6 +1,7 @@
 """The reconstruction of an inspection, placed in the best frame that there is."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from reconstruction.landmarks import Landmarks, landmarks_of
 from reconstruction.placement.quality import ON_SCALE
@@ -17,10 +18,15 @@ from schemas.runner import Runner
 from schemas.workspace import Workspace
 from twin_plugin.alignment.remembering import chosen_of
 from twin_plugin.alignment.settling import Settling
+from twin_plugin.change.earlier import Earlier
 from twin_plugin.change.returning import Return
 from twin_plugin.jobs.placing import place
 from twin_plugin.jobs.reconstructing import Known
+from twin_plugin.model.caching import geometry_of
+from twin_plugin.model.georeference import georeference_of
+from twin_plugin.model.held import read_held
 from twin_plugin.model.owner import Owner
+from twin_plugin.model.reading import read_ifc
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,14 @@ class Scene:
     local_from_solver: Array
     model_fit: ModelFit | None
     chosen: Chosen | None  # if this run's options settled the place
+
+
+def open_model(path: Path, earlier: Earlier | None, workspace: Workspace, runner: Runner) -> Owner:
+    with runner.step("Reading the model"):
+        source = read_ifc(path)
+        held = read_held(source)
+        geometry = geometry_of(source, workspace, Workspace(earlier.folder) if earlier else None, runner.workers)
+        return Owner(source, geometry, georeference_of(source), held)
 
 
 def build_scene(

@@ -15,11 +15,12 @@ from detection.segmentation.inference import engine_from, weights_of
 from detection.segmentation.model import blank_model, read_model
 from detection.training.loop import checkpoint_for
 from detection.training.own_photos import calibrate, fit, spooled
+from schemas.batches import batch_of
 from schemas.errors import InputError
 from schemas.evaluation import ClassEvaluation, CrossValidation, Evaluation
-from schemas.runner import Progress, Runner
-from schemas.workspace import digest_of, key_of
-from schemas.workspace_2d import Workspace2D
+from schemas.runner import Runner
+from schemas.workspace import Workspace, digest_of, key_of
+from twin_plugin.jobs.calls import Call
 from twin_plugin.jobs.evaluating import files_of, score
 from twin_plugin.jobs.network_workers import side_by_side
 from twin_plugin.jobs.reproducing import reproduce
@@ -43,7 +44,7 @@ def tune(
     training: list[Sample],
     validation: list[Sample],
     device: torch.device,
-    workspace: Workspace2D,
+    workspace: Workspace,
     runner: Runner,
 ) -> None:
     """Write a model of the default detector."""
@@ -70,10 +71,10 @@ def train_one(
     training: list[Sample],
     validation: list[Sample],
     device: torch.device,
-    workspace: Workspace2D,
-    progress: Progress,
+    workspace: Workspace,
+    call: Call,
 ) -> Evaluation | ClassEvaluation:
-    with running(workspace, progress) as runner:
+    with running(workspace, call) as runner, batch_of(workspace) as batch:
         outputs = (
             workspace.trained_model,
             *workspace.evaluation_outputs,
@@ -83,36 +84,32 @@ def train_one(
         if plan.start == CASCADE:
             check_masked(training + validation, "A cascade learns from masks: give those, or train a classifier.")
             first, plan = plan.cascade(workspace.classifier.trained_model)
-            train_one(first, training, validation, device, workspace.classifier, prefixed("Classifier", progress))
+            train_one(first, training, validation, device, workspace.classifier, call.prefixed("Classifier"))
         if plan.start in NAMES:
-            reproduce(plan.start, plan.method, plan.choices, training, validation, device, workspace, runner)
+            reproduce(plan.start, plan.method, plan.choices, training, validation, device, batch, runner)
         else:
-            tune(plan, training, validation, device, workspace, runner)
-        return score(engine_from(workspace.trained_model, device), validation, workspace, runner)
-
-
-def prefixed(name: str, progress: Progress) -> Progress:
-    return lambda step, done, total: progress(f"{name}: {step}", done, total)
+            tune(plan, training, validation, device, batch, runner)
+        return score(engine_from(batch.target_of(batch.trained_model), device), validation, batch, runner)
 
 
 def train(
     sources: Sequence[Path],
     validation_sources: Sequence[Path],
-    workspace: Workspace2D,
+    workspace: Workspace,
     plan: Plan,
     labels: Sequence[str],
     device_name: str,
-    progress: Progress,
+    call: Call,
 ) -> Evaluation | ClassEvaluation | CrossValidation:
     plan.check()
     device = choose_device(device_name)
     training, validation = split(sources, validation_sources, labels)
     if not plan.folds:
-        return train_one(plan, training, validation, device, workspace, progress)
-    with running(workspace, progress):
+        return train_one(plan, training, validation, device, workspace, call)
+    with running(workspace, call):
         workspace.check_replaceable([workspace.folds], files_of(training + validation))
         headlines = [
-            train_one(plan, *parts, device, workspace.fold(number), prefixed(f"Fold {number}", progress)).headline
+            train_one(plan, *parts, device, workspace.fold(number), call.prefixed(f"Fold {number}")).headline
             for number, parts in enumerate(folds_of(training + validation, plan.folds), start=1)
         ]
         known = [value for _, value in headlines if value is not None]

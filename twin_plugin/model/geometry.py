@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ import trimesh
 
 from reconstruction.raycasting import Hits, Raycaster
 from schemas.arrays import Array, dot, weighted_means
+from schemas.borrowing import borrowed
 from schemas.errors import InputError
 from schemas.inspection import Host
 from twin_plugin.model.held import our_numbers
@@ -20,6 +21,7 @@ from twin_plugin.model.reading import IfcSource
 
 # Not there, never in sight, or no structure: terrain and trees.
 NOT_PHYSICAL = ("IfcFeatureElement", "IfcVirtualElement", "IfcReinforcingElement", "IfcGeographicElement")
+SWEEPS = ("IfcSectionedSolid", "IfcSectionedSurface", "IfcDirectrixCurveSweptAreaSolid")
 CHORD_ERROR_M = 0.002
 OPEN_SHELL_SHARE = 0.02  # the area vectors of a closed shell cancel to less than this share of its area
 
@@ -85,9 +87,8 @@ def outward(vertices: Array, triangles: Array) -> tuple[Array, bool]:
     return triangles[:, ::-1] if dot(corners[:, 0], areas).sum() < 0 else triangles, bool(is_open)
 
 
-@contextmanager
-def native_output_discarded() -> Iterator[None]:
-    """IfcOpenShell's C++ code prints pages about each swept section, and has no switch for it."""
+@borrowed
+def output_discarded() -> Iterator[None]:
     sys.stdout.flush()
     saved = os.dup(1)
     with open(os.devnull, "w") as nowhere:
@@ -99,6 +100,15 @@ def native_output_discarded() -> Iterator[None]:
         os.close(saved)
 
 
+def quiet_sweeps(model: ifcopenshell.file) -> AbstractContextManager[None]:
+    """IfcOpenShell's C++ code prints pages about each sweep along an alignment, and has no switch for it.
+
+    A host's own output is discarded with it, so other models are left alone.
+    """
+    has_alignments = model.schema == "IFC4X3" and any(map(model.by_type, SWEEPS))
+    return output_discarded() if has_alignments else nullcontext()
+
+
 def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
     settings = ifcopenshell.geom.settings()
     settings.set("use-world-coords", True)
@@ -108,7 +118,7 @@ def tessellate(source: IfcSource, workers: int) -> ModelGeometry:
     physical = [element for element in physical if element.id() not in cracks]
     elements = [element for element in physical if element.Representation]
     shapes = ifcopenshell.geom.iterate(settings, source.parsed, workers, include=elements) if elements else ()
-    with native_output_discarded():
+    with quiet_sweeps(source.parsed):
         bodies = {
             shape.id: (
                 np.frombuffer(body.verts_buffer).reshape(-1, 3),

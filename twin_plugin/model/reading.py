@@ -11,6 +11,7 @@ from pathlib import Path
 import ifcopenshell
 
 from schemas.errors import InputError
+from twin_plugin.model.nesting import MAX_NESTING, too_deep
 from twin_plugin.model.step import BEYOND_ASCII, escaped
 
 MAX_BYTES = 2_000_000_000  # unpacked
@@ -81,6 +82,10 @@ def parse(path: Path, content: bytes) -> IfcSource:
         raise InputError(f"{path} has no IfcProject, so its units are unknown: {EXPORT_AGAIN}")
     if nameless := next((product for product in parsed.by_type("IfcProduct") if not product.GlobalId), None):
         raise InputError(f"{path}: #{nameless.id()} has no GlobalId, which every element needs. Export it again.")
+    if number := too_deep(parsed):
+        raise InputError(
+            f"{path}: #{number} refers to itself, or is nested over {MAX_NESTING:,} deep. Export it again."
+        )
     return IfcSource(path, content, parsed)
 
 

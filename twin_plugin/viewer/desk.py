@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -12,11 +13,12 @@ from schemas.arrays import Array
 from schemas.errors import InputError
 from schemas.inspection import Inspection, read_inspection
 from schemas.photos import read_pixels
+from schemas.record import AGAIN
 from schemas.review import Decision, Review
-from schemas.runner import silent
 from schemas.workspace import Workspace
-from twin_plugin.basis import AGAIN, SETTING, Basis
+from twin_plugin.basis import SETTING, Basis
 from twin_plugin.exporters.ifc.additions import guid_of
+from twin_plugin.jobs.calls import Call
 from twin_plugin.jobs.commands import Originals, read_command
 from twin_plugin.jobs.exporting import refresh
 from twin_plugin.jobs.running import running
@@ -30,7 +32,9 @@ QUIET_S = 1.5  # the deliverables are made again once no decision has come for t
 
 
 def stamp_of(path: Path) -> tuple[int, int] | None:
-    return (own.st_mtime_ns, own.st_ino) if path.exists() and (own := path.stat()) else None
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return (own := path.stat()).st_mtime_ns, own.st_ino
+    return None
 
 
 @dataclass
@@ -80,7 +84,14 @@ class Desk:
         """Whether the deliverables hold every decision."""
         if self.is_waiting or self.workspace.unfinished.exists():
             return self.is_waiting
-        return self.written_at(stamp_of(self.workspace.record)) == review_key(self.review_at(self.stamps[1]))
+        stamp = stamp_of(self.workspace.record)
+        try:
+            written = self.written_at(stamp)
+        except InputError:
+            if self.workspace.ready.exists() or stamp != stamp_of(self.workspace.record):  # it is being replaced
+                return False
+            raise
+        return written == review_key(self.review_at(self.stamps[1]))
 
     def status(self) -> dict[str, Any]:
         state = {"revision": str(self.stamps), "isWaiting": self.is_waiting, "isWritten": self.is_written}
@@ -140,7 +151,7 @@ class Desk:
         with self.writing:
             try:
                 if not self.is_written:
-                    with running(self.workspace, silent) as runner:
+                    with running(self.workspace, Call()) as runner:
                         refresh(self.reviser(), self.originals, runner)
                 self.fault = None
             except InputError as error:

@@ -10,6 +10,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from schemas.errors import InputError
 from schemas.workspace import Workspace
+from twin_plugin.jobs.running import settle
 from twin_plugin.viewer.desk import Desk
 from twin_plugin.viewer.routes import app_of
 
@@ -25,6 +26,7 @@ class Quiet(WSGIRequestHandler):
 
 @contextmanager
 def serving(workspace: Workspace, photos: Sequence[Path], port: int) -> Iterator[str]:
+    settle(workspace)
     desk, stopped = Desk(workspace, photos), threading.Event()
     try:
         listener = socket.create_server((LOOPBACK, port))

@@ -9,7 +9,7 @@ import trimesh
 
 from schemas.arrays import Array, transformed
 from twin_plugin.fe.solid.member import Member
-from twin_plugin.model.geometry import CHORD_ERROR_M, native_output_discarded
+from twin_plugin.model.geometry import CHORD_ERROR_M, quiet_sweeps
 from twin_plugin.model.reading import IfcSource
 
 CHORD_TURN_RAD = 1.0
@@ -40,7 +40,7 @@ def bars_in(source: IfcSource, member: Member, workers: int) -> Bars | None:
     settings.set("mesher-linear-deflection", CHORD_ERROR_M)
     settings.set("mesher-angular-deflection", CHORD_TURN_RAD)
     (low, high), found = member.surface.bounds, []
-    with native_output_discarded():
+    with quiet_sweeps(source.parsed):
         for shape in ifcopenshell.geom.iterate(settings, source.parsed, workers, include=elements):
             placement = np.reshape(shape.transformation.matrix, (4, 4)).T
             vertices = transformed(placement, np.reshape(shape.geometry.verts, (-1, 3))) + member.body_shift_m

@@ -10,7 +10,7 @@ import trimesh
 from reconstruction.raycasting import Raycaster
 from schemas.arrays import Array
 from schemas.components import component_labels
-from twin_plugin.model.geometry import CHORD_ERROR_M, native_output_discarded, outward
+from twin_plugin.model.geometry import CHORD_ERROR_M, outward, quiet_sweeps
 
 PROBE_M = 2e-4
 
@@ -28,7 +28,7 @@ def shape_of(entity: Any, **changes: object) -> Any:
     for name, value in {"use_world_coords": True, **changes}.items():
         settings.set(name.replace("_", "-"), value)
     try:
-        with native_output_discarded():
+        with quiet_sweeps(entity.file):
             shape = ifcopenshell.geom.create_shape(settings, entity)
     except RuntimeError:
         return None

@@ -3,7 +3,6 @@
 import base64
 import io
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -30,6 +29,7 @@ from reportlab.platypus import (
     Table,
 )
 
+from schemas.borrowing import borrowed
 from twin_plugin.report.album import Album
 from twin_plugin.report.content import Report
 from twin_plugin.report.pdf.cards import card, pictures_on
@@ -183,7 +183,7 @@ class Pages:
             yield from card(mark, report, self.paths, self.width)
 
 
-@contextmanager
+@borrowed
 def binary_streams() -> Iterator[None]:
     """ReportLab would otherwise spell out every picture in ASCII, in Python."""
     before, rl_config.useA85 = rl_config.useA85, 0

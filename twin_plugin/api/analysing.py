@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -10,9 +9,9 @@ from schemas.analysis import Analysis
 from schemas.errors import InputError
 from schemas.runner import Progress, silent
 from schemas.workspace import Workspace
-from twin_plugin.api import PathLike, names_of, optional, system_libraries
-
-EXTRA = ("netgen", "meshio", "manifold3d")
+from twin_plugin.api.arguments import PathLike, names_of, optional
+from twin_plugin.installation import check_extra, system_libraries
+from twin_plugin.jobs.calls import Call, Flag
 
 
 def analyse(
@@ -31,13 +30,10 @@ def analyse(
     mesh_unit: Literal["m", "mm"] = "m",
     out: PathLike | None = None,
     progress: Progress = silent,
+    cancel: Flag | None = None,
 ) -> Analysis:
     """Make a finite-element model of a cracked element, or weaken the elements of `mesh`. Lengths are in mm."""
-    if missing := [name for name in EXTRA if not find_spec(name)]:
-        raise InputError(
-            f"Finite-element models need {' and '.join(missing)}, from the package's 'fe' extra. "
-            "In a clone of CrackTwin, run: pip install '.[fe]'"
-        )
+    check_extra("fe")
     from twin_plugin.fe import study as asked
 
     if mesh_unit not in asked.UNITS_M:
@@ -58,4 +54,4 @@ def analyse(
     )
     with system_libraries():
         from twin_plugin.jobs import analysing
-    return analysing.analyse(Workspace(Path(folder)), study, optional(out), progress)
+    return analysing.analyse(Workspace(Path(folder)), study, optional(out), Call(progress, cancel))

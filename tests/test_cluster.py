@@ -1,0 +1,99 @@
+"""`--scheduler`, with a scheduler and workers as processes on loopback."""
+
+import os
+import socket
+import threading
+from operator import call
+from pathlib import Path
+
+import pytest
+
+import twin_plugin
+from schemas.workspace import Workspace
+from tests.clusters import loopback
+from tests.pictures import cracked, save_photo
+from twin_plugin.cluster import client
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with loopback(tmp_path_factory.mktemp("cluster") / "elsewhere") as started:
+        started.add_worker()
+        started.add_worker()
+        started.wait_for_workers()
+        yield started
+
+
+@pytest.fixture
+def photo(tmp_path):
+    return save_photo(tmp_path / "photos/a.jpg", cracked(300, 400)[0])
+
+
+def test_a_worker_is_killed_and_the_record_is_that_of_the_local_run(cluster, small, tmp_path, monkeypatch, capfd):
+    def kill_one(step, done, total):
+        if (step, done) == ("Measuring depth", 1):
+            cluster.workers[0].kill()
+
+    def done_here(*_):
+        raise AssertionError
+
+    for name in (
+        *("detection.stage.cracks_in", "reconstruction.cameras.features.find_features"),
+        *("reconstruction.cameras.matching.match_descriptors", "reconstruction.depth.stage.estimate_planes"),
+        "twin_plugin.cracks.sightings.cast_lines",
+    ):
+        monkeypatch.setattr(name, done_here)
+    monkeypatch.chdir(tmp_path)
+    photos = os.path.relpath(small / "flight/photos")
+    found = twin_plugin.inspect(photos, out="out", scheduler=cluster.address, progress=kill_one)
+    assert (found == twin_plugin.load(small), len(found.cracks), cluster.workers[0].wait()) == (True, 3, -9)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_detect_draws_on_the_workers_and_wants_a_gpu_only_if_asked(cluster, photo, tmp_path):
+    assert twin_plugin.detect(photo, out=tmp_path / "out", scheduler=cluster.address).photos[0].cracks
+    assert (tmp_path / "out/overlays/a.jpg.jpg").is_file()
+    with pytest.raises(twin_plugin.ClusterError, match=r"no worker of .* has a GPU"):
+        twin_plugin.detect(photo, out=tmp_path / "out", scheduler=cluster.address, device="cuda")
+
+
+def test_workers_with_other_code_or_other_disks_are_refused(cluster, photo, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "code_key", lambda: "another")
+        with pytest.raises(twin_plugin.ClusterError, match="another version"):
+            twin_plugin.detect(photo, out=tmp_path / "out", scheduler=cluster.address)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(twin_plugin.ClusterError, match="does not see /proc/self/cwd/photos"):
+        twin_plugin.detect(Path("/proc/self/cwd/photos"), out=tmp_path / "out", scheduler=cluster.address)
+
+
+def test_networks_run_only_where_there_is_a_gpu(cluster, tmp_path):
+    cluster.add_worker("--resources", "GPU=1")
+    cluster.wait_for_workers()
+    with client.connected(cluster.address, Workspace(tmp_path), [], lambda: None) as connection:
+        assert set(connection.for_networks("auto", None).map(call, [os.getpid] * 40)) == {cluster.workers[-1].pid}
+        assert len(set(connection.for_networks("cpu", None).map(call, [os.getpid] * 40))) > 1
+
+
+def test_no_worker_a_cancel_and_a_scheduler_that_dies(photo, tmp_path, monkeypatch):
+    with loopback(tmp_path / "cluster") as empty:
+        threading.Timer(0.5, (cancel := threading.Event()).set).start()
+        with pytest.raises(twin_plugin.Cancelled):
+            twin_plugin.detect(photo, out=tmp_path / "out", scheduler=empty.address, cancel=cancel)
+        with monkeypatch.context() as patch:
+            patch.setattr(client, "PATIENCE_S", 0)
+            with pytest.raises(twin_plugin.ClusterError, match="has had no worker"):
+                twin_plugin.detect(photo, out=tmp_path / "out", scheduler=empty.address)
+        monkeypatch.setattr(client, "CONNECTING_S", 1)
+        threading.Timer(1.5, empty.scheduler.kill).start()
+        with pytest.raises(twin_plugin.ClusterError, match="has gone"):
+            twin_plugin.detect(photo, out=tmp_path / "out", scheduler=empty.address)
+
+
+@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "ftp://127.0.0.1:{}", "", "127.0.0.1:x"])
+def test_an_address_with_no_scheduler(photo, tmp_path, monkeypatch, form):
+    monkeypatch.setattr(client, "CONNECTING_S", 0.3)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(twin_plugin.ClusterError, match="cannot be reached"):
+            twin_plugin.detect(photo, out=tmp_path / "out", scheduler=form.format(reserved.getsockname()[1]))

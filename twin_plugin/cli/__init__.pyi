@@ -1,0 +1,3 @@
+from . import scores, summary
+
+__all__ = ["scores", "summary"]

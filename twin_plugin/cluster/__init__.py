@@ -1,0 +1,1 @@
+"""Work on photos and pairs, on Dask workers that share a folder."""

@@ -1,0 +1,1 @@
+"""`cracktwin doctor`: whether a long run can succeed here, and what it will cost."""
