@@ -14,8 +14,8 @@ import twin_plugin
 from detection.evaluation.hardships import HARDSHIPS
 from detection.evaluation.scores import confidence_bands, scores_of
 from detection.evaluation.stage import judge_all
+from detection.inference import Detector, engine_of
 from detection.labelled.finding import find_samples
-from detection.segmentation.inference import Detector, engine_of
 from detection.training.calibrating import SCOUT_LOGITS, lengths_scouted
 from schemas.polylines import length_of
 from schemas.runner import Runner

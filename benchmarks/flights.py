@@ -21,7 +21,7 @@ def timed(label: str, *command: object) -> float:
         sys.exit(f"{label} failed: {' '.join(map(str, command))}")
     seconds = time.perf_counter() - started_s
     print(
-        json.dumps({"run": label, "seconds": round(seconds, 1), "peak_gb": round(usage.ru_maxrss / 2**20, 2)}),
+        json.dumps({"run": label, "seconds": round(seconds, 2), "peak_gb": round(usage.ru_maxrss / 2**20, 2)}),
         flush=True,
     )
     return seconds

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from detection.drawing import crack_path
+from detection.inference import Detector
 from detection.lines.centre_lines import cracks_in
-from detection.segmentation.inference import Detector
 from detection.training.painting import blemishes, obstacles, writing
 from detection.training.painting.brushes import Floats, Points, blank, clouds, coverage, frayed, shade, tint
 

@@ -24,12 +24,12 @@ import twin_plugin
 from detection.evaluation.classing import Question
 from detection.evaluation.judging import judge
 from detection.evaluation.scores import confusion_of, scores_of
+from detection.inference import SHIPPED_WEIGHTS, Detector, engine_of
 from detection.labelled.finding import find_samples
 from detection.lines.centre_lines import cracks_in
 from detection.published.fitting import is_still_rising
 from detection.published.grids import patches_in
 from detection.published.patches import labelled_areas
-from detection.segmentation.inference import SHIPPED_WEIGHTS, Detector, engine_of
 from detection.segmentation.model import read_model
 from detection.training.calibrating import with_outline_logit
 from schemas.evaluation import ClassEvaluation, Evaluation

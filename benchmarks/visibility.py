@@ -10,11 +10,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from detection.drawing import crack_path, draw_line
+from detection.inference import Detector
 from detection.lines.blur import blur_of
 from detection.lines.centre_lines import cracks_in, traces_of
 from detection.lines.visibility import at_points, finest_px_of
 from detection.lines.widths import read_line
-from detection.segmentation.inference import Detector
 from schemas.arrays import Array
 
 CELL_PX = 224

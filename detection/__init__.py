@@ -1,6 +1,6 @@
 """Pixels to masks, centre lines and widths in pixels; the network and its training.
 
-Importing the package loads no network: `detection.stage` and `detection.segmentation` bring in torch.
+Importing the package loads no network: `detection.stage` and `detection.inference` bring in torch.
 """
 
 from detection.lines.widths import measure_widths

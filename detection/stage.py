@@ -8,13 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from detection.inference import Detector
 from detection.lines.blur import blur_of
 from detection.lines.centre_lines import Trace, cracks_in
 from detection.lines.confidence import Calibration
 from detection.lines.visibility import finest_px_of
 from detection.lines.widths import read_line
 from detection.published.grids import patches_in
-from detection.segmentation.inference import Detector
 from schemas.arrays import Array
 from schemas.detections import Branch2D, Crack2D, Detections, PhotoCracks
 from schemas.photos import Flight, Photo, read_pixels

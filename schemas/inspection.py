@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Literal, Self
 from uuid import UUID
 
+import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
+from schemas.arrays import Array
 from schemas.assessment import (
     GONE,
     Change,
@@ -121,6 +123,16 @@ class Crack(Record):
     """Within that outline."""
 
     @property
+    def points_m(self) -> Array:
+        """(n, 3) of all branches."""
+        return np.vstack([branch.points_m for branch in self.branches])
+
+    @property
+    def normals(self) -> Array:
+        """(n, 3), and up where none was stored."""
+        return np.vstack([branch.normals or [(0, 0, 1)] * len(branch.points_m) for branch in self.branches])
+
+    @property
     def is_found(self) -> bool:
         """By this inspection."""
         return self.change not in GONE
@@ -146,6 +158,11 @@ class Host(Record):
     guid: str
     name: str | None
     ifc_class: str
+
+    @property
+    def label(self) -> str:
+        """On one line."""
+        return " ".join((self.name or self.ifc_class).split())
 
 
 class ModelFit(Record):

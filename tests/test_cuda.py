@@ -7,8 +7,8 @@ import torch
 
 import twin_plugin
 from detection.evaluation.judging import is_near, line_of
+from detection.inference import SHIPPED_WEIGHTS, evidence_of
 from detection.segmentation.engine import PORTIONS, Engine
-from detection.segmentation.inference import SHIPPED_WEIGHTS, evidence_of
 from detection.segmentation.model import read_model
 from tests.pictures import cracked, labelled_folder, save_photo
 from twin_plugin.jobs import network_workers

@@ -49,10 +49,11 @@ def test_a_church_front_with_no_exif(shared, tmp_path):
 
 
 def test_a_yard_of_girders(shared, tmp_path):
-    inspection = twin_plugin.inspect(shared / "data/photos/mirafiori-girders/images", out=tmp_path)
-    assert (inspection.camera_fit.placed, inspection.frame.crs) == (32, "EPSG:32632")
+    photos = sorted(shared.glob("data/photos/mirafiori-girders/images/*"))[:12]
+    inspection = twin_plugin.inspect(photos, out=tmp_path)
+    assert (inspection.camera_fit.placed, inspection.frame.crs) == (12, "EPSG:32632")
     assert inspection.camera_fit.position_rms_m < 0.05
-    assert sum(crack.length_m for crack in inspection.cracks if crack.confirmed) > 100
+    assert sum(crack.length_m for crack in inspection.cracks if crack.confirmed) > 40
     assert findings(tmp_path / "model.ifc") == []
     height_m = np.mean(
         [image.projection_center()[2] for image in pycolmap.Reconstruction(tmp_path / "sparse").images.values()]

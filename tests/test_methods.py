@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 import twin_plugin
 from detection.heat_maps import Watcher
+from detection.inference import SHIPPED_WEIGHTS
 from detection.labelled.splits import split
-from detection.segmentation.inference import SHIPPED_WEIGHTS
 from schemas.training import Training
 from tests.pictures import concrete, cracked, labelled_folder, mask_along, save_photo, with_line
 from twin_plugin import InputError

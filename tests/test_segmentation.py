@@ -13,11 +13,11 @@ from safetensors.torch import load_file, save_file
 
 import twin_plugin
 from detection.evaluation.judging import is_near
+from detection.inference import SHIPPED_WEIGHTS, Detector, engine_of, followed
 from detection.lines.centre_lines import cracks_in
 from detection.segmentation import engine as engines
 from detection.segmentation.engine import Engine, Portions
 from detection.segmentation.files import DETECTOR_FORMAT as FORMAT
-from detection.segmentation.inference import SHIPPED_WEIGHTS, Detector, engine_of, followed
 from detection.segmentation.model import read_model
 from detection.segmentation.windows import cut, windows_over
 from detection.training.painting import obstacles, surfaces

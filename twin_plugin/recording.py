@@ -14,6 +14,7 @@ from schemas.frame import Frame
 from schemas.inspection import Branch, Crack, Inspection
 from schemas.photos import Photo
 from schemas.record import nullable
+from schemas.review import Decision
 from schemas.workspace import key_of
 from twin_plugin.change.classing import Followed
 from twin_plugin.cracks.lines import Line, Measured, bound_of
@@ -26,6 +27,10 @@ NAMESPACE = uuid.UUID("6f1d3c52-7a0b-4f6e-9c44-0c5a1b7e2d93")
 
 def structure_id_of(identity: str) -> uuid.UUID:
     return uuid.uuid5(NAMESPACE, identity)
+
+
+def guid_drawn_by(decision: Decision) -> str:
+    return guid_of(NAMESPACE, decision.id)
 
 
 def flight_key(photos: Iterable[Photo]) -> str:

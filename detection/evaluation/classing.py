@@ -8,11 +8,11 @@ import numpy as np
 
 from detection.evaluation.pictures import confusion_plot
 from detection.evaluation.scores import class_scores, confusion_of
+from detection.inference import AnyEngine, classifier_alone, evidence_of
 from detection.labelled.classes import classes_among
 from detection.labelled.sample import Sample
 from detection.lines.centre_lines import cracks_in
 from detection.published.patches import CLASSES, LEAST_LINE_SHARE, classes_of, labelled_areas
-from detection.segmentation.inference import AnyEngine, classifier_alone, evidence_of
 from schemas.arrays import Array
 from schemas.errors import InputError
 from schemas.evaluation import ClassEvaluation

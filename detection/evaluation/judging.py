@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
 from detection.evaluation.groups import groups_of
+from detection.inference import AnyEngine, evidence_of
 from detection.labelled.sample import Sample
 from detection.lines.centre_lines import likely_mask, mask_of, traces_of
 from detection.lines.confidence import Calibration
-from detection.segmentation.inference import AnyEngine, evidence_of
 from schemas.arrays import Array
 
 TOLERANCE_SHARE = 1 / 500  # of the long side, where that is more: large photos are labelled zoomed out

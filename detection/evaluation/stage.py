@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from detection.evaluation.judging import Judged, judge, tolerance_for
 from detection.evaluation.pictures import precision_recall_plot, sheet_of, worst_view
 from detection.evaluation.scores import confidence_bands, group_scores, scores_of
+from detection.inference import AnyEngine
 from detection.labelled.sample import Sample
 from detection.lines.confidence import Calibration
-from detection.segmentation.inference import AnyEngine
 from schemas.arrays import Array
 from schemas.evaluation import Evaluation, PhotoScores
 from schemas.runner import Runner

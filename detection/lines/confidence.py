@@ -44,3 +44,6 @@ def traits_of(evidence: Array, pixels: Array, half_widths_px: Array) -> Array:
     is_cut = (to_edge_px < EDGE_PX + half_widths_px).any()
     side = np.clip(max(evidence.shape), *PHOTO_SIDES_PX) / 512
     return np.array([1, np.log(len(pixels)), logit, is_cut, np.log(half_widths_px.mean()), np.log(side)], float)
+
+
+AT_ONE_HALF = Calibration(outline_logit=0)  # until validation photos show a better place to cut a mask

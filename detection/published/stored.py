@@ -7,15 +7,13 @@ import torch
 from pydantic import Field, model_validator
 from torch import nn
 
-from detection.lines.confidence import Calibration
+from detection.lines.confidence import AT_ONE_HALF, Calibration
 from detection.published.building import network_of
 from detection.published.catalogue import METHODS
 from detection.published.networks.forest import Forest
 from detection.segmentation.files import METHOD_FORMAT, file_bytes, reading, tensors_in
 from schemas.record import Record
 from schemas.training import Settings
-
-AT_ONE_HALF = Calibration(outline_logit=0)  # until validation photos show a better place to cut a mask
 
 
 class Part(Record):

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from detection.lines.confidence import Calibration
-from detection.published.stored import AT_ONE_HALF
+from detection.lines.confidence import AT_ONE_HALF, Calibration
 from detection.segmentation.engine import as_evidence
 from schemas.arrays import Array
 from schemas.plugins import blamed

@@ -10,11 +10,11 @@ from scipy.optimize import minimize
 from detection.evaluation.judging import Judged, is_near, line_of, tolerance_for
 from detection.evaluation.scores import pixel_curve
 from detection.evaluation.stage import judge_all
+from detection.inference import AnyEngine, followed, suspect
 from detection.labelled.sample import Sample
 from detection.lines.centre_lines import cracks_in
 from detection.lines.confidence import Calibration, logits_of
 from detection.segmentation.engine import Engine
-from detection.segmentation.inference import AnyEngine, followed, suspect
 from detection.segmentation.scout import CELL_PX
 from schemas.arrays import Array
 from schemas.runner import Runner

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 import psutil
 
+from detection.inference import Detector
 from detection.lines.centre_lines import cracks_in
-from detection.segmentation.inference import Detector
 from reconstruction.cameras.matching import match_descriptors
 from reconstruction.depth.views import DEPTH_PIXELS
 from schemas.checkup import Estimate, Finding

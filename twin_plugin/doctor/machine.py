@@ -51,8 +51,8 @@ def network() -> Iterator[Finding]:
     """It is run once, where `inspect` would run it."""
     import torch
 
+    from detection.inference import Detector
     from detection.segmentation.devices import inference_format, lack_of_cuda
-    from detection.segmentation.inference import Detector
 
     detector, photo = Detector.open(), np.zeros((256, 256, 3), np.uint8)
     detector.evidence(photo, photo[..., 0])

@@ -38,8 +38,7 @@ class Picture:
     cameras: list[Camera]
 
     def name_of(self, host: int) -> str:
-        element = self.model.geometry.hosts[host]
-        return " ".join((element.name or element.ifc_class).split())[:40]
+        return self.model.geometry.hosts[host].label[:40]
 
     def rendered(self, origins: Array, directions: Array) -> tuple[Array, Array]:
         """(h, w, 3) pixels with the edges drawn and the photographed elements tinted, and (h, w) hosts or -1."""

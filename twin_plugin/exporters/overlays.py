@@ -66,7 +66,7 @@ def label_of(crack: Crack) -> str:
 
 def lines_in(crack: Crack, origin_m: Sequence[float], camera: Camera, skin: "Skin") -> list[Array]:
     """The (n, 2) stretches of a crack that a photo shows. The camera and the mesh are less the origin."""
-    points = np.vstack([branch.points_m for branch in crack.branches]) - origin_m
+    points = crack.points_m - origin_m
     branch_of = np.repeat(np.arange(len(crack.branches)), [len(branch.points_m) for branch in crack.branches])
     points_px = camera.project(points)
     shown = np.flatnonzero(np.isfinite(points_px[:, 0]) & skin.in_sight(camera, points))

@@ -25,8 +25,7 @@ class Viewpoint:
 
 def aim_at(crack: Crack) -> tuple[Array, Array, float]:
     """A point of it near its middle, the side that it faces, and the distance from which it fills the view."""
-    points_m = np.vstack([branch.points_m for branch in crack.branches])
-    normals = np.vstack([branch.normals or [(0, 0, 1)] * len(branch.points_m) for branch in crack.branches])
+    points_m, normals = crack.points_m, crack.normals
     middle = np.linalg.norm(points_m - (points_m.min(axis=0) + points_m.max(axis=0)) / 2, axis=1).argmin()
     radius_m = np.linalg.norm(points_m - points_m[middle], axis=1).max()
     distance_m = max(NEAREST_M, MARGIN * radius_m / np.tan(np.radians(FIELD_DEG / 2)))

@@ -39,7 +39,7 @@ def grade_words(grade: Grade) -> str:
 
 def place_words(crack: Crack, hosts: Mapping[str, Host]) -> str:
     host = hosts.get(crack.host_guids[0]) if crack.host_guids else None
-    return f"on {host.name or host.ifc_class}" if host else "on no element"
+    return f"on {host.label}" if host else "on no element"
 
 
 def crack_words(crack: Crack, hosts: Mapping[str, Host]) -> str:

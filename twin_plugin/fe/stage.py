@@ -16,7 +16,7 @@ from schemas.runner import Runner
 from schemas.workspace import Workspace
 from twin_plugin.fe.cracking.band import Band, bands_of
 from twin_plugin.fe.cracking.cutting import cuts_of
-from twin_plugin.fe.cracking.sheets import Sheet
+from twin_plugin.fe.cracking.sheets import Sheet, outcrops_of
 from twin_plugin.fe.cracking.steel import Steel
 from twin_plugin.fe.files.bundle import beside_any_mesh, given_files, own_files
 from twin_plugin.fe.files.deck import Deck
@@ -77,7 +77,7 @@ class Analyst:
                 )
             )
         cracks = self.on_member(self.inspection.cracks)
-        mapped = {outcrop.stroke.crack for sheet in sheets for outcrop in sheet.outcrops}
+        mapped = {outcrop.stroke.crack for outcrop in outcrops_of(sheets)}
         left_out = {
             "as they do not lie on its faces, or for less than 15 mm": [one for one in cracks if one.id not in mapped],
             "as only cracks are modelled": self.on_member(self.inspection.defects),
@@ -107,7 +107,7 @@ class Analyst:
         if isinstance(case, Case):
             return loading_of(case, model, str(self.study.case))
         name = case or ("cantilever" if model.member.stands else "simply-supported")
-        strokes = [outcrop.stroke for sheet in model.sheets for outcrop in sheet.outcrops]
+        strokes = [outcrop.stroke for outcrop in outcrops_of(model.sheets)]
         return loading_of(preset(name, model.member, strokes), model, f"The case '{name}'")
 
     def with_own_mesh(self, case: Case | str | None, program: str | None) -> Analysis:

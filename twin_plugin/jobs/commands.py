@@ -5,13 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import ConfigDict
+
 from schemas.photos import Flight, find_photo_files
 from schemas.record import AGAIN, Record, read_record
 from schemas.workspace import Workspace, digest_of
 
 
 class Options(Record):
-    """Of `inspect`, with whole paths."""
+    """Of `inspect`, with whole paths. Their values are checked later, in words."""
+
+    model_config = ConfigDict(allow_inf_nan=True)
 
     photos: list[str]
     ifc: str | None = None

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from detection.heat_maps import Watcher
+from detection.inference import Detector, weights_of
 from detection.segmentation.devices import choose_device
-from detection.segmentation.inference import Detector, weights_of
 from detection.stage import Found, OnPhoto, detect_flight, is_detected
 from schemas.arrays import Array
 from schemas.batches import batch_of

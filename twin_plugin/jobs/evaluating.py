@@ -5,10 +5,10 @@ from pathlib import Path
 
 from detection.evaluation import stage
 from detection.evaluation.classing import evaluate_classes
+from detection.inference import AnyEngine, Detector, classifier_alone, engine_of
 from detection.labelled.classes import classes_among
 from detection.labelled.finding import find_samples
 from detection.labelled.sample import Sample, check_labels
-from detection.segmentation.inference import AnyEngine, Detector, classifier_alone, engine_of
 from schemas.batches import batch_of
 from schemas.evaluation import ClassEvaluation, Evaluation
 from schemas.runner import Runner

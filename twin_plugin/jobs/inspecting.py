@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from detection.segmentation.inference import Detector
+from detection.inference import Detector
 from detection.stage import Found
 from reconstruction.publishing import publish
 from schemas.batches import Batch, batch_of

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import torch
 
-from detection.segmentation.inference import Detector
+from detection.inference import Detector
 from schemas.runner import Runner
 from twin_plugin.jobs.running import core_count
 from twin_plugin.jobs.settings import reuse_memory, torch_threads

@@ -62,7 +62,7 @@ class Placing:
         model = self.fitter.search.model
         (x, y, z), loose = fit.pose[:3, 3] + model.origin_m, ", free to slide" * fit.slides
         hosts = [model.geometry.hosts[host] for host in fit.main_hosts[:1]]
-        on = "".join(f"on {' '.join((own.name or own.ifc_class).split())[:40]} ({own.guid}) " for own in hosts)
+        on = "".join(f"on {own.label[:40]} ({own.guid}) " for own in hosts)
         turn_deg = np.degrees(turns_of(fit.pose[None])[0])
         is_map = self.placement.survey.frame.kind == "map" and not self.fitter.guess.source
         turn = f"north {turn_deg:+z.0f} degrees from y" if is_map else f"turned {turn_deg:+z.0f} degrees"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import torch
 
+from detection.inference import engine_from, weights_of
 from detection.labelled.classes import check_masked
 from detection.labelled.sample import Sample
 from detection.labelled.splits import folds_of, split
 from detection.published.catalogue import CASCADE, NAMES
 from detection.segmentation.devices import choose_device
-from detection.segmentation.inference import engine_from, weights_of
 from detection.segmentation.model import blank_model, read_model
 from detection.training.loop import checkpoint_for
 from detection.training.own_photos import calibrate, fit, spooled

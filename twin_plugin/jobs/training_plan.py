@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from detection.inference import weights_of
 from detection.published.catalogue import CASCADE, CASCADE_PARTS, NAMES, Method
 from detection.published.choices import Choices, chosen
 from detection.segmentation.files import holds_method
-from detection.segmentation.inference import weights_of
 from schemas.errors import InputError
 
 

@@ -40,9 +40,10 @@ def flat_sheet(points: Array, normals: Array, depth: float) -> Sheet:
 
 def points_of(marks: Sequence[Crack], origin_m: Sequence[float]) -> tuple[Array, Array]:
     """All their points, less the origin, and their normals."""
-    branches = [branch for mark in marks for branch in mark.branches]
-    points = np.vstack([np.zeros((0, 3)), *(branch.points_m for branch in branches)]) - origin_m
-    return points, np.vstack([np.zeros((0, 3)), *(b.normals or [(0, 0, 1)] * len(b.points_m) for b in branches)])
+    none = np.zeros((0, 3))
+    return np.vstack([none, *(own.points_m for own in marks)]) - origin_m, np.vstack(
+        [none, *(own.normals for own in marks)]
+    )
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Cartographer:
         under = faces_under(self.model, points, normals, max(REACH_M, sheet.depth))[0]
         hosts = [host for host, count in Counter(under.tolist()).most_common() if count >= NAMED_SHARE * len(under)]
         elements = [self.model.geometry.hosts[host] for host in hosts if host >= 0]
-        names = list(dict.fromkeys(" ".join((own.name or own.ifc_class).split())[:50] for own in elements))
+        names = list(dict.fromkeys(own.label[:50] for own in elements))
         out, on_map = np.array(sheet.axes[2]), self.inspection.on_map
         x, y = np.array(on_map.matrix)[:2, :3] @ out if on_map else out[:2]
         facing = f"facing {(COMPASS if on_map else AXES)[round(np.arctan2(y, x) * 4 / np.pi) % 8]}"

@@ -9,7 +9,7 @@ from twin_plugin.report.units import Gauge
 
 
 def host_words(mark: Crack, hosts: Mapping[str, Host]) -> str:
-    names = [hosts[guid].name or hosts[guid].ifc_class for guid in mark.host_guids]
+    names = [hosts[guid].label for guid in mark.host_guids]
     return " and ".join(dict.fromkeys(names)) or "No element"
 
 

@@ -9,9 +9,8 @@ from schemas.inspection import Crack, Inspection
 from schemas.notes import listed
 from schemas.review import Decision, Drawing, Review
 from twin_plugin.basis import Basis
-from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.grading.summaries import tallied
-from twin_plugin.recording import NAMESPACE, last_ids, next_id
+from twin_plugin.recording import guid_drawn_by, last_ids, next_id
 from twin_plugin.review.drawing import drawn_mark
 from twin_plugin.review.edits import by_gauge, merged, regraded, said, with_history
 from twin_plugin.review.spacing import Neighbours
@@ -72,7 +71,7 @@ class Reviser:
         same = [crack for crack in same if crack.review.status != "rejected"]
         if same and sum(len(b.points_m) for crack in same for b in crack.branches) > len(drawing.branch.points_px) / 2:
             ledger.put(*(said(crack, status="accepted") for crack in same))
-            ledger.aliases[guid_of(NAMESPACE, decision.id)] = same[0].ifc_guid
+            ledger.aliases[guid_drawn_by(decision)] = same[0].ifc_guid
             return True
         for piece in same:
             ledger.aliases[piece.ifc_guid] = mark.ifc_guid

@@ -19,9 +19,8 @@ from twin_plugin.change.classing import Followed
 from twin_plugin.cracks.lines import MEASURED_SHARE, Line, Measured, bound_of
 from twin_plugin.cracks.sightings import Shot, Sightings, cast_lines
 from twin_plugin.exporters.evidence import mm_per_px_of
-from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.grading.assessing import Assessor
-from twin_plugin.recording import NAMESPACE, Visit, crack_of, to_scale
+from twin_plugin.recording import Visit, crack_of, guid_drawn_by, to_scale
 
 STEP_PX = 4
 CORRIDOR_PX, CORRIDOR_SHARE = 6, 0.2  # how far a line may leave the straight way between two clicks
@@ -115,7 +114,7 @@ def drawn_mark(basis: Basis, decision: Decision, drawing: Drawing) -> Crack | No
     )
     line = measured.lines[0]
     mark = crack_of(drawing.name, followed, assessor.one(measured, None, True), guids, visit).but(
-        ifc_guid=guid_of(NAMESPACE, decision.id),
+        ifc_guid=guid_drawn_by(decision),
         review=Verdict(status="accepted", drawn=True),
         pictures=[
             drawing.picture.but(

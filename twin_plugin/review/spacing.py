@@ -31,7 +31,7 @@ class Neighbours:
     def ball_of(self, crack: Crack) -> Array:
         """Its middle, and its reach from there."""
         if (shape := shape_of(crack)) not in self.balls:
-            points_m = np.vstack([branch.points_m for branch in crack.branches])
+            points_m = crack.points_m
             middle_m = points_m.mean(axis=0)
             self.balls[shape] = np.r_[middle_m, np.linalg.norm(points_m - middle_m, axis=1).max()]
         return self.balls[shape]

@@ -41,7 +41,7 @@ class Finder:
         return shown
 
     def points_px(self, crack: Crack, photo: str) -> Array:
-        points_m = np.vstack([branch.points_m for branch in crack.branches]) - self.basis.found.frame.origin_m
+        points_m = crack.points_m - self.basis.found.frame.origin_m
         return self.basis.cameras[photo].project(points_m)
 
     def subject_of(self, name: str, guid: str) -> Subject:

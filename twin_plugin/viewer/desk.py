@@ -17,12 +17,11 @@ from schemas.record import AGAIN
 from schemas.review import Decision, Review
 from schemas.workspace import Workspace
 from twin_plugin.basis import SETTING, Basis
-from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.jobs.calls import Call
 from twin_plugin.jobs.commands import Originals, read_command
 from twin_plugin.jobs.exporting import refresh
 from twin_plugin.jobs.running import running
-from twin_plugin.recording import NAMESPACE
+from twin_plugin.recording import guid_drawn_by
 from twin_plugin.report.content import Report
 from twin_plugin.review.applying import Reviser
 from twin_plugin.review.storing import change_review, read_review, review_key
@@ -131,9 +130,7 @@ class Desk:
             if not undone:
                 raise InputError("That was undone in another tab." if name else "There is nothing to undo.")
             first = undone[0]
-            made = {subject.ifc_guid for subject in first.subjects if first.action == "merge"} | {
-                guid_of(NAMESPACE, first.id)
-            }
+            made = {subject.ifc_guid for subject in first.subjects if first.action == "merge"} | {guid_drawn_by(first)}
             later = review.decisions[review.decisions.index(first) + 1 :]
             if judged := [subject.id for own in later for subject in own.subjects if subject.ifc_guid in made]:
                 raise InputError(f"{judged[0]} has been judged since, in another tab. Undo that first.")

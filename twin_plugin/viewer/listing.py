@@ -86,7 +86,6 @@ def picture_of(picture: Picture, gauge: Gauge) -> dict[str, Any]:
         "photo": picture.photo,
         "date": str(picture.date),
         "isEarlier": picture.is_earlier,
-        "corner": picture.corner_px,
         "size": picture.size_px,
         "lines": [sum(line, ()) for line in picture.lines_px],
         "bar": bar and picture.mm_per_px and [bar[0] / picture.mm_per_px, bar[1]],

@@ -11,9 +11,8 @@ from werkzeug.exceptions import HTTPException
 from schemas.errors import InputError
 from schemas.record import Record
 from twin_plugin.exporters.bands import band_of
-from twin_plugin.exporters.ifc.additions import guid_of
 from twin_plugin.exporters.overlays import jpeg_of, lines_in
-from twin_plugin.recording import NAMESPACE
+from twin_plugin.recording import guid_drawn_by
 from twin_plugin.review.deciding import judged, sights_of, sketched, tape_rows
 from twin_plugin.review.storing import keep
 from twin_plugin.viewer.choice import CHOICE
@@ -137,7 +136,7 @@ def add_deciding(app: Flask, desk: Desk) -> None:
         own = asked(Sketch)
         pixels = desk.pixels(own.photo)
         decision = desk.decide(own.basis, lambda record, reviser: sketched(own, record, reviser.finder, pixels))
-        return {"decision": decision.id, "guid": guid_of(NAMESPACE, decision.id)}
+        return {"decision": decision.id, "guid": guid_drawn_by(decision)}
 
     @app.post("/undo")
     def undo() -> dict[str, Any]:

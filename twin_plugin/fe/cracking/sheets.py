@@ -136,3 +136,7 @@ def sheet_of(member: Member, strokes: Sequence[Stroke], company: Sequence[Stroke
         reach_m = reach_of(stroke, own, through_m, company, thinnest)
         outcrops.append(Outcrop(stroke, local[:, :2], local[:, 2], own @ axes[:2].T, steepness, through_m, reach_m))
     return Sheet(origin, axes, outcrops)
+
+
+def outcrops_of(sheets: Sequence[Sheet]) -> list[Outcrop]:
+    return [outcrop for sheet in sheets for outcrop in sheet.outcrops]

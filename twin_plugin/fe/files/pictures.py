@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from reconstruction.raycasting import Hits, Raycaster
 from schemas.arrays import Array, dot, unit
 from twin_plugin.fe.cracking.band import NO_BAND, Band
+from twin_plugin.fe.cracking.sheets import outcrops_of
 from twin_plugin.fe.model import Model
 from twin_plugin.fe.solid.member import ACROSS, UP
 
@@ -34,7 +35,7 @@ class Panel:
 def eyes_of(model: Model) -> list[Array]:
     """(3, 3) rows: right, up, and towards the eye. The side with more cracks comes first."""
     along, across, up = model.member.axes
-    normals = [outcrop.stroke.normals for sheet in model.sheets for outcrop in sheet.outcrops]
+    normals = [outcrop.stroke.normals for outcrop in outcrops_of(model.sheets)]
     cracked = np.vstack([up - across, *normals]).sum(axis=0) @ model.member.axes.T
     towards = unit(-0.45 * along + np.copysign(1, cracked[ACROSS]) * across + np.copysign(0.45, cracked[UP] + 20) * up)
     rights = [(way, unit(np.cross(up, way))) for way in (towards, -towards)]

@@ -6,7 +6,7 @@ from schemas.analysis import Analysis, Cracked
 from schemas.notes import listed
 from twin_plugin.exporters.wording import counted
 from twin_plugin.fe.cracking.band import Band
-from twin_plugin.fe.cracking.sheets import Sheet
+from twin_plugin.fe.cracking.sheets import Sheet, outcrops_of
 from twin_plugin.fe.cracking.steel import LINKS, Steel
 from twin_plugin.fe.solid.concrete import MPA
 
@@ -61,7 +61,7 @@ def mechanism_lines(analysis: Analysis) -> list[str]:
 
 
 def depth_notes(cracked: Cracked, band: Band, sheets: Sequence[Sheet], depth_m: float, steel: Steel) -> Iterator[str]:
-    outcrops, weakening = [outcrop for sheet in sheets for outcrop in sheet.outcrops], set(band.cracks)
+    outcrops, weakening = outcrops_of(sheets), set(band.cracks)
     cases = {
         "too small to weaken an element of this mesh": {outcrop.stroke.crack for outcrop in outcrops} - weakening,
         "taken only as far as the tips seen round the corner. If the photos end there, it may go further": {

@@ -8,7 +8,7 @@ import shapely
 
 from schemas.arrays import Array
 from schemas.errors import InputError
-from twin_plugin.fe.cracking.sheets import Sheet
+from twin_plugin.fe.cracking.sheets import Sheet, outcrops_of
 from twin_plugin.fe.mesh.meshing import Sizes
 from twin_plugin.fe.solid.member import Member
 
@@ -42,7 +42,7 @@ def sizes_for(member: Member, sheets: Sequence[Sheet], depths_m: Sequence[float]
     largest_m = max(largest_m, math.sqrt(area_m2 / PLAIN_TRIANGLES))
     fronts_m = step_m * sum(len(front_of(member, sheet, depth, step_m)) for sheet in sheets for depth in depths_m)
     sheets_m2 = sum(sheet.outline(deepest_m, 0).area for sheet in sheets)
-    through = [outcrop.through_m for sheet in sheets for outcrop in sheet.outcrops]
+    through = [outcrop.through_m for outcrop in outcrops_of(sheets)]
     through_m = float(np.median(np.concatenate(through))) if through else math.inf
 
     def on_sheet(front_m: float) -> float:
@@ -76,7 +76,7 @@ def sizes_for(member: Member, sheets: Sequence[Sheet], depths_m: Sequence[float]
 
 def mesh_error(sheets: Sequence[Sheet], depth_m: float, front_m: float) -> float:
     """As a share of the added compliance. A front may be off by a part of an element, which the ligament magnifies."""
-    outcrops = [outcrop for sheet in sheets for outcrop in sheet.outcrops]
+    outcrops = outcrops_of(sheets)
     depths = np.concatenate([np.minimum(depth_m, outcrop.reach_m) for outcrop in outcrops])
     left = np.concatenate([outcrop.through_m for outcrop in outcrops]) - depths
     lengths = [sum(outcrop.stroke.length_m for outcrop in sheet.outcrops) / 2 for sheet in sheets]

@@ -46,7 +46,7 @@ def element_named(text: str, source: IfcSource, inspection: Inspection) -> Any:
         guids = listed([element.GlobalId for element in found])
         raise InputError(f"{source.path} has {len(found)} elements named {text}. Give one's GlobalId: {guids}.")
     if not found:
-        hosts = [f"{host.guid} ({host.name or host.ifc_class})" for host in inspection.hosts]
+        hosts = [f"{host.guid} ({host.label})" for host in inspection.hosts]
         raise InputError(
             f"{source.path} has no element with the GlobalId or name {text[:80]}. Take one from elements.csv, in "
             "single quotes if it has a $." + f" Cracks lie on {listed(hosts)}." * bool(hosts)

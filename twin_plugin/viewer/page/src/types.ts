@@ -50,7 +50,6 @@ export interface Picture {
   photo: string;
   date: string;
   isEarlier: boolean;
-  corner: Pair;
   size: Pair;
   lines: number[][];
   bar: Figure | null;

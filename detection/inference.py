@@ -25,7 +25,7 @@ from schemas.errors import InputError
 from schemas.plugins import DETECTORS, offered
 from schemas.workspace import digest_of, key_of
 
-SHIPPED_WEIGHTS = Path(__file__).parents[1] / "weights" / "cracknet.safetensors"
+SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "cracknet.safetensors"
 LEAST_SUSPICION = 4.0  # logits above the threshold, summed over a patch of cells
 OBVIOUS_LOGIT = 3.5  # of the scout
 
