@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import cv2
@@ -36,7 +37,7 @@ AnyEngine = Engine | PatchEngine | ForeignEngine
 class Detector:
     """A choice of weights and device. It is small, so it can be sent to workers that load the networks once."""
 
-    weights: Path | str  # or the name under which a package offers a function
+    weights: Path | str  # or the name under which a package offers them, or a function
     digest: str
     device: str
     is_classifier: bool = False
@@ -45,9 +46,7 @@ class Detector:
     def open(cls, model: str | Path = "default", device: str = "auto", *, runs_here: bool = True) -> "Detector":
         """The weights are checked at once. For other machines, the device is left for each to choose."""
         chosen = choose_device(device).type if runs_here else known_device(device)
-        if (entry := offered(DETECTORS).get(str(model))) and callable(loaded(entry)):
-            return cls(entry.name, key_of(entry.value, entry.dist and entry.dist.version), chosen)
-        digest = digest_of(weights := weights_of(model))
+        weights, digest = str(model) if str(model) in offered(DETECTORS) else weights_of(model), digest_for(model)
         engine = loaded_engine(weights, digest, chosen if runs_here else "cpu")
         return cls(weights, digest, chosen, classifier_alone(engine) is not None)
 
@@ -94,12 +93,24 @@ def weights_of(model: str | Path) -> Path:
     return weights
 
 
+def function_named(model: str | Path) -> EntryPoint | None:
+    return entry if (entry := offered(DETECTORS).get(str(model))) and callable(loaded(entry)) else None
+
+
+def digest_for(model: str | Path) -> str:
+    if entry := function_named(model):
+        return key_of(entry.value, entry.dist and entry.dist.version)
+    return digest_of(weights_of(model))
+
+
 @lru_cache(maxsize=2)
 def loaded_engine(weights: Path | str, digest: str, device: str) -> AnyEngine:
-    """The digest tells apart what one path has held."""
-    if isinstance(weights, str):
-        return ForeignEngine(offered(DETECTORS)[weights], choose_device(device).type)
-    return engine_from(weights, choose_device(device))
+    """A name is looked up where it is used, which may be on another machine."""
+    if (isinstance(weights, str) and weights not in offered(DETECTORS)) or digest_for(weights) != digest:
+        raise InputError(f"--model {weights} has changed, or is not the same on every worker. Install it anew on each.")
+    if entry := function_named(weights):
+        return ForeignEngine(entry, choose_device(device).type)
+    return engine_from(weights_of(weights), choose_device(device))
 
 
 def engine_of(detector: Detector) -> AnyEngine:

@@ -45,32 +45,48 @@ class Batch(Workspace):
         return self.names(NEW) + ([] if (self.drafts / CLEARED).exists() else self.names(GONE))
 
     def check_untouched(self) -> None:
-        """Someone may have saved a file since the run began."""
+        """Someone may have saved a file since the run began, or have mailed a folder with links in it."""
+        places = (self.root, self.drafts / NEW, self.drafts / OLD)
+        for folder in {(place / name).parent for place in places for name in self.leaving()}:
+            if not folder.resolve().is_relative_to(self.root.resolve()):
+                raise InputError(f"{folder} leads out of the output folder. Put what it leads to in its place.")
         paths = [self.root / name for name in self.leaving() if len(name.parts) == 1]
-        self.check_replaceable([path for path in paths if path != self.receipts], [], "remove it, and run this again")
+        self.check_replaceable([path for path in paths if path != self.receipts], [], "remove it, then run this again")
 
     def list_receipts(self) -> None:
         listed = self.listed_receipts()
         listed |= {top.name: self.receipt(self.root / top.name, top) for top in (self.drafts / NEW).glob("[!.]*")}
         self.write(self.receipts, json.dumps(listed, indent=1).encode())
 
-    def put_in_place(self) -> None:
-        """It may be stopped anywhere, and called again."""
-        summaries = [path.name for path in (self.reconstruction, self.detections, self.record)]
+    def in_order(self, names: list[Path]) -> list[Path]:
+        """Those that stand for the rest come last."""
+        summaries = [Path(path.name) for path in (self.reconstruction, self.detections, self.record)]
+        return sorted(names, key=lambda name: summaries.index(name) if name in summaries else -1)
 
-        def lateness(name: Path) -> int:
-            return summaries.index(str(name)) if str(name) in summaries else -1
+    def drop(self) -> None:
+        with self.scratch() as folder:
+            self.drafts.replace(folder / OLD)
 
-        new = sorted(self.names(NEW), key=lateness)
-        if not (self.drafts / CLEARED).exists():
-            for name in sorted(self.leaving(), key=lateness, reverse=True):
+    def clear_the_way(self) -> None:
+        """If a file cannot go, as when another program holds it open, all come back."""
+        try:
+            for name in reversed(self.in_order(self.leaving())):
                 if (self.root / name).exists():
                     move(self.root / name, self.drafts / OLD / name)
             (self.drafts / CLEARED).touch()
-        for name in new:
+        except OSError:
+            for name in self.in_order(self.names(OLD)):
+                move(self.drafts / OLD / name, self.root / name)
+            self.drop()
+            raise
+
+    def put_in_place(self) -> None:
+        """It may be stopped anywhere, and called again."""
+        if not (self.drafts / CLEARED).exists():
+            self.clear_the_way()
+        for name in self.in_order(self.names(NEW)):
             move(self.drafts / NEW / name, self.root / name)
-        with self.scratch() as folder:
-            self.drafts.replace(folder / OLD)
+        self.drop()
 
 
 def move(path: Path, to: Path) -> None:
@@ -97,9 +113,5 @@ def finish_batch(workspace: Workspace) -> None:
     if not workspace.ready.is_dir():
         return
     batch = Batch(workspace.root, workspace.ready)
-    for folder in (workspace.root, workspace.ready / NEW, workspace.ready / OLD):
-        for path in (folder / name for name in batch.leaving()):
-            if not path.resolve().is_relative_to(workspace.root.resolve()):
-                raise InputError(f"{path} leads out of the folder. Remove {workspace.ready}, and inspect again.")
     batch.check_untouched()
     batch.put_in_place()

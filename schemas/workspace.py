@@ -94,7 +94,7 @@ class Workspace(Layout):
             check_room(folder)
             raise
         finally:
-            remove(folder)
+            shutil.rmtree(folder, ignore_errors=True)  # a cluster's workers may still be writing
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
@@ -185,7 +185,7 @@ class Workspace(Layout):
         except OSError as error:
             raise CannotWrite(f"{self.root} cannot be written to ({error.strerror}). Choose another --out.") from None
         with lock:
-            shutil.rmtree(self.work / "scratch", ignore_errors=True)  # a killed run's workers may still be writing
+            shutil.rmtree(self.work / "scratch", ignore_errors=True)
             yield
 
 

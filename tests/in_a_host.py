@@ -43,12 +43,21 @@ def state():
 
 photos, video, labelled, out = sys.argv[1:]
 before = state()
-with ThreadPoolExecutor(2) as host:
-    calls = [
-        host.submit(twin_plugin.detect, video, out=f"{out}/video"),
-        host.submit(twin_plugin.inspect, photos, out=f"{out}/photos"),
-    ]
-assert all(call.result() for call in calls)
+with ThreadPoolExecutor(1) as host:  # the host's own call begins first, and ends first
+    later = []
+
+    def start_the_other(step, done, total):
+        if step == "Finding cracks" and not later:
+            later.append(host.submit(twin_plugin.inspect, photos, out=f"{out}/photos", progress=note))
+            assert is_detecting.wait(60)
+
+    def note(step, done, total):
+        if step == "Finding cracks":
+            is_detecting.set()
+
+    is_detecting = threading.Event()
+    twin_plugin.detect(video, out=f"{out}/video", progress=start_the_other)
+assert later[0].result().cracks
 twin_plugin.train(labelled, out=f"{out}/trained", steps=1)
 after = state()
 after["pools"] = {path: after["pools"][path] for path in before["pools"]}

@@ -98,9 +98,23 @@ def test_an_unfinished_batch_in_a_mailed_folder_moves_nothing_outside(tmp_path):
     (gone := (workspace := Workspace(tmp_path / "out")).ready / "gone/masks").mkdir(parents=True)
     (gone / "a").touch()
     workspace.masks.symlink_to(tmp_path / "private")
-    with pytest.raises(twin_plugin.InputError, match="leads out of the folder"):
+    with pytest.raises(twin_plugin.InputError, match="leads out of the output folder"):
         settle(workspace)
     assert (tmp_path / "private/a").exists()
+
+
+def test_a_file_that_another_program_holds_open_leaves_the_old_results(tmp_path, monkeypatch):
+    write_results(workspace := Workspace(tmp_path), OLD, b"old")
+
+    def held_open(path, to, replace=Path.replace):
+        if path == workspace.schedule:
+            raise PermissionError(errno.EACCES, "In use", str(path), None, str(to))
+        return replace(path, to)
+
+    monkeypatch.setattr(Path, "replace", held_open)
+    with pytest.raises(twin_plugin.CannotWrite, match=r"cracks\.csv: In use"):
+        write_results(workspace, NEW, b"new")
+    assert (results(workspace), workspace.ready.exists()) == (dict.fromkeys(OLD, b"old"), False)
 
 
 def test_a_disk_that_fills_leaves_the_old_results(tmp_path, monkeypatch):

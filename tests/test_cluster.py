@@ -1,14 +1,17 @@
 """`--scheduler`, with a scheduler and workers as processes on loopback."""
 
 import os
+import pickle
 import socket
 import threading
+from dataclasses import replace
 from operator import call
 from pathlib import Path
 
 import pytest
 
 import twin_plugin
+from detection.inference import Detector, engine_of
 from schemas.workspace import Workspace
 from tests.clusters import loopback
 from tests.pictures import cracked, save_photo
@@ -34,19 +37,25 @@ def test_a_worker_is_killed_and_the_record_is_that_of_the_local_run(cluster, sma
         if (step, done) == ("Measuring depth", 1):
             cluster.workers[0].kill()
 
-    def done_here(*_):
-        raise AssertionError
+    def spy(self, work, items, spread=client.DaskCluster.map):
+        sent.add(getattr(work, "func", work).__name__)
+        return spread(self, work, items)
 
-    for name in (
-        *("detection.stage.cracks_in", "reconstruction.cameras.features.find_features"),
-        *("reconstruction.cameras.matching.match_descriptors", "reconstruction.depth.stage.estimate_planes"),
-        "twin_plugin.cracks.sightings.cast_lines",
-    ):
-        monkeypatch.setattr(name, done_here)
+    sent = set()
+    monkeypatch.setattr(client.DaskCluster, "map", spy)
     monkeypatch.chdir(tmp_path)
     photos = os.path.relpath(small / "flight/photos")
     found = twin_plugin.inspect(photos, out="out", scheduler=cluster.address, progress=kill_one)
     assert (found == twin_plugin.load(small), len(found.cracks), cluster.workers[0].wait()) == (True, 3, -9)
+    assert sent >= {
+        "read_photo",
+        "detect_photo",
+        "store_features",
+        "match_pair",
+        "store_planes",
+        "fuse_tile",
+        "cast_shot",
+    }
     assert capfd.readouterr() == ("", "")
 
 
@@ -65,6 +74,23 @@ def test_workers_with_other_code_or_other_disks_are_refused(cluster, photo, tmp_
     monkeypatch.chdir(tmp_path)
     with pytest.raises(twin_plugin.ClusterError, match="does not see /proc/self/cwd/photos"):
         twin_plugin.detect(Path("/proc/self/cwd/photos"), out=tmp_path / "out", scheduler=cluster.address)
+
+
+def test_a_task_checks_its_worker_and_its_own_timeout_is_not_waited_out(cluster, tmp_path, monkeypatch):
+    with client.connected(cluster.address, Workspace(tmp_path), [], lambda: None) as connection:
+        with pytest.raises(TimeoutError):
+            list(connection.map(exec, ["raise TimeoutError"]))
+        monkeypatch.setattr(client, "code_key", lambda: "as if the worker had joined since")
+        with pytest.raises(twin_plugin.ClusterError, match="another version"):
+            list(connection.map(abs, [0]))
+
+
+def test_workers_use_their_own_copy_of_the_weights_and_it_must_be_the_same():
+    detector = pickle.loads(pickle.dumps(Detector.open(runs_here=False)))
+    assert (detector.file, detector.calibration) == (None, Detector.open().calibration)
+    for other in (replace(detector, digest="another"), replace(detector, weights="not installed")):
+        with pytest.raises(twin_plugin.InputError, match="not the same on every worker"):
+            engine_of(other)
 
 
 def test_networks_run_only_where_there_is_a_gpu(cluster, tmp_path):

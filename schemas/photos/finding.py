@@ -26,10 +26,10 @@ TOO_LARGE = f"larger than {MAX_PHOTO_PIXELS // 10**6} megapixels: split it"
 
 
 def results_in(folder: Layout) -> set[str]:
-    """A folder of frames is the user's own, unless a run took frames from a video."""
-    names = {path.name for path in (*folder.outputs, *folder.others)}
+    """Folders named frames or review are the user's own, unless a run has used them."""
     has_frames = (folder.work / "frames").exists() or folder.frames.name in Workspace(folder.root).listed_receipts()
-    return names if has_frames else names - {folder.frames.name}
+    is_used = {folder.frames: has_frames, folder.review: folder.decisions.exists() or folder.tape.exists()}
+    return {path.name for path in (*folder.outputs, *folder.others) if is_used.get(path, True)}
 
 
 def files_below(folder: Path) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """The archive that Blender installs."""
 
+import errno
 import io
 import json
 import sys
@@ -37,5 +38,7 @@ def write_extension(path: Path) -> Path:
         with path.open("xb") as file:
             file.write(content.getvalue())
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            path.unlink(missing_ok=True)
         raise InputError(f"{path} cannot be written ({error.strerror}). Choose another --out.") from None
     return path

@@ -1,5 +1,6 @@
 """`cracktwin.toml`: the options that a firm sets once, as defaults for each command."""
 
+import os
 from pathlib import Path
 
 from schemas.errors import InputError
@@ -34,7 +35,7 @@ def setting(path: Path, command: str, name: str, value: object) -> object:
     if name in CHOICES and (value := plain(str(value))) not in CHOICES[name]:
         raise InputError(f"{path}: {name} in [{command}] is {str(value)[:40]}. Use {' or '.join(CHOICES[name])}.")
     is_file = kind is Path or (name == "model" and str(value).endswith(".safetensors"))
-    return str(path.parent / Path(str(value)).expanduser()) if is_file else value
+    return str(path.parent / os.path.expanduser(str(value))) if is_file else value
 
 
 def read_project_file(path: Path) -> dict[str, dict[str, object]]:

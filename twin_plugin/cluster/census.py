@@ -1,20 +1,26 @@
-"""What each worker is asked before it gets work."""
+"""What a worker checks of itself before it takes work."""
 
 import asyncio
-from dataclasses import dataclass
+import socket
 from pathlib import Path
 from typing import Any
 
+from schemas.errors import ClusterError
 from twin_plugin.installation import code_key
 
 GPU = "GPU"  # the resource by which Dask's users usually mark them
+AGAIN = "run the same command again: finished work is kept."
+INSTALL = f"Install this very CrackTwin on every machine, start them again, and {AGAIN}"
 
 
-@dataclass(frozen=True)
-class Answer:
-    code: str
-    unseen: list[Path]
-    has_gpu: bool
+def check_worker(code: str, shared: list[Path]) -> None:
+    if code != code_key():
+        raise ClusterError(f"A worker on {socket.gethostname()} has another version of CrackTwin. {INSTALL}")
+    if unseen := next((path for path in shared if not path.exists()), None):
+        raise ClusterError(
+            f"A worker on {socket.gethostname()} does not see {unseen}. "
+            "Put the photos, a --model file and --out in a folder that every machine has at the same path."
+        )
 
 
 def has_cuda() -> bool:
@@ -23,9 +29,9 @@ def has_cuda() -> bool:
     return torch.cuda.is_available()
 
 
-async def answer(paths: list[Path], for_gpu: bool, dask_worker: Any) -> Answer:
-    """A worker with a GPU takes the resource, unless it was started with it."""
+async def enlist(code: str, shared: list[Path], for_gpu: bool, dask_worker: Any) -> bool:
+    """Whether it has a GPU. It then takes the resource, unless it was started with it."""
+    check_worker(code, shared)
     if for_gpu and GPU not in dask_worker.state.total_resources and await asyncio.to_thread(has_cuda):
         await dask_worker.set_resources(**{GPU: 1})
-    unseen = [path for path in paths if not path.exists()]
-    return Answer(code_key(), unseen, bool(dask_worker.state.total_resources.get(GPU)))
+    return bool(dask_worker.state.total_resources.get(GPU))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,14 @@ from schemas.borrowing import borrowed
 from schemas.errors import ClusterError
 from schemas.runner import Item, Result
 from schemas.workspace import Workspace
-from twin_plugin.cluster.census import GPU, Answer, answer
-from twin_plugin.cluster.parcels import do_part, write_parcel
+from twin_plugin.cluster.census import AGAIN, GPU, INSTALL, enlist
+from twin_plugin.cluster.parcels import do_part, forget_parcel, write_parcel
 from twin_plugin.installation import code_key
 
-CONNECTING_S, POLL_S = 10, 1.0
+CONNECTING_S, POLL_S, ASK_AGAIN_S = 10, 1.0, 20
 PATIENCE_S = 120  # for a worker to come, or to come back
 TASKS_A_THREAD = 32  # enough to keep all busy to the end, and few enough to cost nothing
 GPU_SHARE = 2**-6  # of the resource, for a task: a worker's threads share its GPU
-AGAIN = "run the same command again: finished work is kept."
 
 
 @dataclass(frozen=True)
@@ -37,37 +37,24 @@ class DaskCluster:
     shared: list[Path]  # that every worker must see
     check: Callable[[], None]  # raises once the caller has cancelled
     for_gpu: bool = False
-    answers: dict[str, Answer] = field(default_factory=dict)  # by the workers' addresses
+    has_gpu: dict[str, bool] = field(default_factory=dict)  # by the addresses of the workers that were questioned
 
     def threads(self) -> dict[str, int]:
-        """Of each worker that can take this work. One that is new is questioned first."""
-        threads = self.client.nthreads()
-        for worker in threads.keys() - self.answers.keys():
+        """Of each worker that can take this work."""
+        threads, asked = self.client.nthreads(), (enlist, code_key(), self.shared, self.for_gpu)
+        for worker in threads.keys() - self.has_gpu.keys():
             with suppress(OSError, KeyError):  # it has just died
-                self.answers[worker] = self.questioned(worker)
-        known = {worker: own for worker, own in self.answers.items() if worker in threads}
-        return {worker: threads[worker] for worker, own in known.items() if own.has_gpu or not self.for_gpu}
-
-    def questioned(self, worker: str) -> Answer:
-        install = f"Install this very CrackTwin there, start it again, and {AGAIN}"
-        try:
-            own: Answer = self.client.run(answer, self.shared, self.for_gpu, workers=[worker])[worker]
-        except (ImportError, AttributeError, TypeError) as error:
-            raise ClusterError(f"The worker {worker} cannot load CrackTwin ({error}). {install}") from None
-        if own.code != code_key():
-            raise ClusterError(f"The worker {worker} has another version of CrackTwin. {install}")
-        if own.unseen:
-            raise ClusterError(
-                f"The worker {worker} does not see {own.unseen[0]}. "
-                "Put the photos, the model's weights and --out in a folder that every machine has at the same path."
-            )
-        return own
+                self.has_gpu.update(self.client.run(*asked, workers=[worker]))
+        return {own: threads[own] for own, gpu in self.has_gpu.items() if own in threads and (gpu or not self.for_gpu)}
 
     def waited_for(self, is_done: Callable[[], bool]) -> None:
         """`is_done` takes a moment to say no."""
-        staffed_s = time.monotonic()
+        staffed_s = asked_s = time.monotonic()
         while not is_done():
             self.check()
+            if time.monotonic() - asked_s > ASK_AGAIN_S:  # one may have started anew at the same address
+                self.has_gpu.clear()
+                asked_s = time.monotonic()
             if self.threads():
                 staffed_s = time.monotonic()
             elif time.monotonic() - staffed_s > PATIENCE_S:
@@ -83,7 +70,7 @@ class DaskCluster:
 
     def for_networks(self, device: str, weights: Path | None) -> "DaskCluster":
         shared = [*self.shared, *([weights.absolute()] if weights else [])]
-        with_gpu = replace(self, shared=shared, for_gpu=device != "cpu", answers={})
+        with_gpu = replace(self, shared=shared, for_gpu=device != "cpu", has_gpu={})
         with self.connection():
             if with_gpu.threads():
                 return with_gpu
@@ -100,7 +87,11 @@ class DaskCluster:
                 f"One task has killed several workers of {self.address}, at last {error.last_worker.address}. "
                 f"Give each more memory or fewer threads, and {AGAIN}"
             ) from None
+        except ImportError as error:
+            raise ClusterError(f"A machine of {self.address} cannot load CrackTwin ({error}). {INSTALL}") from None
         except (CommClosedError, CancelledError, OSError, RuntimeError) as error:
+            if "deserialization of the task graph" in str(error):
+                raise ClusterError(f"The scheduler {self.address} cannot load CrackTwin. {INSTALL}") from None
             if self.client.status == "running" and not isinstance(error, CommClosedError | CancelledError):
                 raise
             raise ClusterError(f"--scheduler {self.address} has gone. Start it again, and {AGAIN}") from None
@@ -110,8 +101,9 @@ class DaskCluster:
             write_parcel(parcel := folder.absolute() / "parcel", (work, items))
             size = math.ceil(len(items) / (TASKS_A_THREAD * sum(self.threads().values()) or TASKS_A_THREAD)) or 1
             parts = [range(len(items))[start : start + size] for start in range(0, len(items), size)]
+            task = partial(do_part, code_key(), self.shared, parcel)
             resources = {GPU: GPU_SHARE} if self.for_gpu else None
-            waiting = self.client.map(do_part, [parcel] * len(parts), parts, pure=False, resources=resources)[::-1]
+            waiting = self.client.map(task, parts, key="cracktwin", pure=False, resources=resources)[::-1]
             try:
                 while waiting:
                     yield from self.result_of(waiting.pop())
@@ -122,8 +114,11 @@ class DaskCluster:
         results: list[list[Result]] = []
 
         def is_done() -> bool:
-            with suppress(TimeoutError):
+            try:
                 results.append(future.result(POLL_S))
+            except TimeoutError:
+                if future.status == "error":  # the task's own
+                    raise future.exception() from None
             return bool(results)
 
         self.waited_for(is_done)
@@ -158,4 +153,8 @@ def connected(
         cluster = DaskCluster(client, address, workspace, [path.absolute() for path in (*inputs, fresh)], check)
         with cluster.connection():
             cluster.waited_for(cluster.is_staffed)
-        yield cluster
+        try:
+            yield cluster
+        finally:
+            with suppress(Exception):  # it only frees their memory
+                client.run(forget_parcel, on_error="ignore")

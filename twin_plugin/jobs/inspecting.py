@@ -75,7 +75,7 @@ def deliver(
         publish(scene.solution, scene.surface, scene.survey, scene.local_from_solver, batch)
         batch.write(batch.coverage, coverage_ply(findings.on_mesh, record.frame))
         write_revisit(batch, findings.left, record)
-        if flight.clips and batch.record.exists():
+        if flight.clips:
             publish_frames(flight.clips, batch)
     Delivery(gathering.basis, record, review.heading, runner).write_all(batch)
     batch.discard(batch.candidates)

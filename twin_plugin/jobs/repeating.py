@@ -34,8 +34,9 @@ def earlier_files(previous: Path) -> list[Path]:
 
 
 def key_of_inputs(options: Options, logo: Path | None, workspace: Workspace, rest: object) -> str | None:
-    """None with another program's cameras, whose side files may lie anywhere round them."""
-    if options.cameras or not all(map(os.path.exists, options.photos)):
+    """None with another program's cameras or another package's detector, whose files may lie anywhere."""
+    is_foreign = options.model != "default" and options.model in offered(DETECTORS)
+    if options.cameras or is_foreign or not all(map(os.path.exists, options.photos)):
         return None
     photos = find_photo_files(sources := [*map(Path, options.photos)])
     folders = sorted({source.parent for source in sources if not source.is_dir()})
@@ -43,7 +44,9 @@ def key_of_inputs(options: Options, logo: Path | None, workspace: Workspace, res
     model = options.model if os.path.isabs(options.model) else None
     named = [Path(own) for own in (options.ifc, options.control, options.grading, model, logo) if own]
     named = [path for path in named if path.is_file()]
-    earlier = earlier_files(Path(options.previous)) if options.previous else []
+    # Last year's model brings the inspection beside it.
+    before = [Path(own) for own in (options.previous, options.ifc and os.path.dirname(options.ifc)) if own]
+    earlier = [path for own in before if own.resolve() != workspace.root.resolve() for path in earlier_files(own)]
     entries = [entry for group in (EXPORTERS, DETECTORS) for entry in offered(group).values()]
     plugins = [(entry.name, entry.value, entry.dist and entry.dist.version) for entry in entries]
     read = stamps([*photos.values(), *beside, *named, *earlier, workspace.tape])

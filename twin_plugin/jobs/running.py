@@ -38,10 +38,11 @@ def holding(workspace: Workspace) -> Iterator[None]:
     except OSError as error:
         if error.errno not in UNWRITABLE:
             raise
-        path = Path(error.filename2 or error.filename or workspace.root)
+        named = (Path(name) for name in (error.filename, error.filename2) if name)
+        path = next((path for path in named if workspace.work.name not in path.parts), workspace.root)
         raise CannotWrite(
-            f"{workspace.root if workspace.work.name in path.parts else path}: {error.strerror}. "
-            "Make room or allow access, and run the same command again: finished work is kept."
+            f"{path}: {error.strerror}. "
+            "Make room, close it or allow access, and run the same command again: finished work is kept."
         ) from None
 
 

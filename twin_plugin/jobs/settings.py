@@ -21,28 +21,55 @@ def reuse_memory() -> None:
 
 
 @borrowed
-def library_settings() -> Iterator[None]:
-    """The threads are ours, and so are the messages on a damaged video or a very large photo."""
-    reuse_memory()
-    with ExitStack() as undoing, threadpool_limits(1, "blas"), warnings.catch_warnings():
+def quiet_decoders() -> Iterator[None]:
+    """The messages on a damaged video or a very large photo are ours."""
+    log = cv2.utils.logging
+    with warnings.catch_warnings(), environment_default("OPENCV_FFMPEG_LOGLEVEL", "-8"):
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-        log = cv2.utils.logging
-        undoing.callback(log.setLogLevel, log.getLogLevel())
-        log.setLogLevel(log.LOG_LEVEL_ERROR)
-        undoing.enter_context(environment_default("OPENCV_FFMPEG_LOGLEVEL", "-8"))
-        yield
+        before = log.setLogLevel(log.LOG_LEVEL_ERROR)
+        try:
+            yield
+        finally:
+            log.setLogLevel(before)
 
 
-@borrowed
-def torch_threads(count: int) -> Iterator[None]:
+@contextmanager
+def torch_limits(count: int | None) -> Iterator[None]:
     import torch
 
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(count or before)
     try:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+# A number of threads is kept partly for each thread and partly for the process. So each call puts back what it found,
+# and the last to end what the first found.
+@borrowed
+def blas_kept() -> Iterator[None]:
+    with threadpool_limits(None):
+        yield
+
+
+@borrowed
+def torch_kept() -> Iterator[None]:
+    with torch_limits(None):
+        yield
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    with torch_kept(), torch_limits(count):
+        yield
+
+
+@contextmanager
+def library_settings() -> Iterator[None]:
+    reuse_memory()
+    with quiet_decoders(), blas_kept(), threadpool_limits(1, "blas"):
+        yield
 
 
 @borrowed
