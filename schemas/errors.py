@@ -1,5 +1,7 @@
 """The errors that users are meant to read."""
 
+from collections.abc import Sequence
+
 
 class CrackTwinError(Exception):
     """Why a call ended without its result. Finished work is kept, and the same call goes on from there."""
@@ -15,6 +17,10 @@ class InputError(CrackTwinError):
 
 class ChoiceNeeded(InputError):
     """The work is kept and waits for a choice. The message names the options that make it."""
+
+    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.candidates = list(candidates)  # in words. The first is `candidate=1`
 
 
 class FolderInUse(InputError):

@@ -12,10 +12,12 @@ import pytest
 
 import twin_plugin
 from detection.inference import Detector, engine_of
+from schemas.photos import read_pixels
 from schemas.workspace import Workspace
 from tests.clusters import loopback
 from tests.pictures import cracked, save_photo
-from twin_plugin.cluster import client
+from twin_plugin.cluster import client, connecting
+from twin_plugin.jobs.calls import Call
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +50,6 @@ def test_a_worker_is_killed_and_the_record_is_that_of_the_local_run(cluster, sma
     found = twin_plugin.inspect(photos, out="out", scheduler=cluster.address, progress=kill_one)
     assert (found == twin_plugin.load(small), len(found.cracks), cluster.workers[0].wait()) == (True, 3, -9)
     assert sent >= {
-        "read_photo",
         "detect_photo",
         "store_features",
         "match_pair",
@@ -77,9 +78,13 @@ def test_workers_with_other_code_or_other_disks_are_refused(cluster, photo, tmp_
 
 
 def test_a_task_checks_its_worker_and_its_own_timeout_is_not_waited_out(cluster, tmp_path, monkeypatch):
-    with client.connected(cluster.address, Workspace(tmp_path), [], lambda: None) as connection:
+    with connecting.connected(cluster.address, Workspace(tmp_path), [], Call()) as connection:
         with pytest.raises(TimeoutError):
             list(connection.map(exec, ["raise TimeoutError"]))
+        with pytest.raises(twin_plugin.ClusterError, match=r"does not see .*gone\.jpg"):
+            list(connection.map(read_pixels, [tmp_path / "gone.jpg"]))
+        with pytest.raises(twin_plugin.ClusterError, match="cannot load CrackTwin"):
+            list(connection.map(exec, ["raise Exception('No module named twin_plugin')"]))
         monkeypatch.setattr(client, "code_key", lambda: "as if the worker had joined since")
         with pytest.raises(twin_plugin.ClusterError, match="another version"):
             list(connection.map(abs, [0]))
@@ -96,7 +101,7 @@ def test_workers_use_their_own_copy_of_the_weights_and_it_must_be_the_same():
 def test_networks_run_only_where_there_is_a_gpu(cluster, tmp_path):
     cluster.add_worker("--resources", "GPU=1")
     cluster.wait_for_workers()
-    with client.connected(cluster.address, Workspace(tmp_path), [], lambda: None) as connection:
+    with connecting.connected(cluster.address, Workspace(tmp_path), [], Call()) as connection:
         assert set(connection.for_networks("auto", None).map(call, [os.getpid] * 40)) == {cluster.workers[-1].pid}
         assert len(set(connection.for_networks("cpu", None).map(call, [os.getpid] * 40))) > 1
 
@@ -110,7 +115,7 @@ def test_no_worker_a_cancel_and_a_scheduler_that_dies(photo, tmp_path, monkeypat
             patch.setattr(client, "PATIENCE_S", 0)
             with pytest.raises(twin_plugin.ClusterError, match="has had no worker"):
                 twin_plugin.detect(photo, out=tmp_path / "out", scheduler=empty.address)
-        monkeypatch.setattr(client, "CONNECTING_S", 1)
+        monkeypatch.setattr(connecting, "CONNECTING_S", 1)
         threading.Timer(1.5, empty.scheduler.kill).start()
         with pytest.raises(twin_plugin.ClusterError, match="has gone"):
             twin_plugin.detect(photo, out=tmp_path / "out", scheduler=empty.address)
@@ -118,8 +123,9 @@ def test_no_worker_a_cancel_and_a_scheduler_that_dies(photo, tmp_path, monkeypat
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "ftp://127.0.0.1:{}", "", "127.0.0.1:x"])
 def test_an_address_with_no_scheduler(photo, tmp_path, monkeypatch, form):
-    monkeypatch.setattr(client, "CONNECTING_S", 0.3)
+    monkeypatch.setattr(connecting, "CONNECTING_S", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
+        reserved.listen()  # and say nothing
         with pytest.raises(twin_plugin.ClusterError, match="cannot be reached"):
             twin_plugin.detect(photo, out=tmp_path / "out", scheduler=form.format(reserved.getsockname()[1]))

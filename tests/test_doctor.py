@@ -18,6 +18,11 @@ def test_it_counts_the_photos_estimates_the_disk_and_writes_nothing(small, tmp_p
     assert list(tmp_path.iterdir()) == [photos]
 
 
+def test_it_names_a_file_that_a_run_would_not_replace(tmp_path):
+    (tmp_path / "report.pdf").write_text("mine")
+    assert ["report.pdf is not as" in fault.words for fault in twin_plugin.check(out=tmp_path).faults] == [True]
+
+
 def test_a_fault_ends_it_with_status_2_after_every_check(small, tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**6))
     for photos, words in ((small / "flight/photos", "Make room"), (tmp_path, "holds no usable photo")):

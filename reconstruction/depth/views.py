@@ -33,7 +33,7 @@ class View:
     camera: Camera
     grid: Grid
     points: Array  # (n, 3) the tie points that it sees, and
-    point_ids: Array  # (n,) their numbers
+    point_ids: Array  # (n,) their numbers, in rising order
 
     def undistorted(self) -> Array:
         """(h, w, 3) the photo on its grid. Zero where it ends, and nowhere else."""
@@ -86,7 +86,10 @@ def partner_worth(view: View, partner: View) -> Array:
     angles_deg = np.degrees(np.arccos(np.clip(dot(*rays), -1, 1)))
     alike = np.clip(1.2 - np.abs(np.log(scale_ratios(view, partner))) / np.log(LARGEST_SCALE_RATIO), 0.02, 1)
     in_frame = np.isfinite(partner.camera.project(view.points)[:, 0])
-    seen = np.where(np.isin(view.point_ids, partner.point_ids), 1, UNMATCHED_WORTH * in_frame)
+    is_shared = (
+        partner.point_ids.take(np.searchsorted(partner.point_ids, view.point_ids), mode="clip") == view.point_ids
+    )
+    seen = np.where(is_shared, 1, UNMATCHED_WORTH * in_frame)
     return np.interp(angles_deg, ANGLES_DEG, ANGLE_WORTH) * alike * seen
 
 
@@ -127,6 +130,9 @@ def plan_views(solution: Solution) -> list[Job]:
         others = [stands_in(view, other) for other in near[view] if other in partners]
         if len(others) > ENOUGH_MAPS and (np.sum(others, axis=0) >= ENOUGH_MAPS).mean() > COVERED_SHARE:
             del partners[view]
-    return [
-        Job(view, own, best_partners(view, [v for v in near[view] if v in partners])) for view, own in partners.items()
-    ]
+
+    def witnesses(view: View) -> list[View]:
+        mapped = [other for other in near[view] if other in partners]
+        return partners[view] if mapped == near[view] else best_partners(view, mapped)
+
+    return [Job(view, own, witnesses(view)) for view, own in partners.items()]

@@ -62,7 +62,7 @@ def read_flight(
     """Check every file. Copies are left out of 3D work, where they would confirm each other's mistakes."""
     files = {name: path for name, path in files.items() if all(path != clip.subtitle_file for clip in clips)}
     results = dict(
-        zip(files, runner.spread("Reading photos", read_photo, list(files.items())) if files else (), strict=True)
+        zip(files, runner.map("Reading photos", read_photo, list(files.items())) if files else (), strict=True)
     )
     readable = [result for result in results.values() if isinstance(result, Photo)]
     readable, logged = with_logged_fixes(readable, logs_beside(readable))

@@ -13,14 +13,18 @@ AGAIN = "run the same command again: finished work is kept."
 INSTALL = f"Install this very CrackTwin on every machine, start them again, and {AGAIN}"
 
 
+def unseen(path: str) -> ClusterError:
+    return ClusterError(
+        f"A worker on {socket.gethostname()} does not see {path}. "
+        "Put the photos, a --model file and --out in a folder that every machine has at the same path."
+    )
+
+
 def check_worker(code: str, shared: list[Path]) -> None:
     if code != code_key():
         raise ClusterError(f"A worker on {socket.gethostname()} has another version of CrackTwin. {INSTALL}")
-    if unseen := next((path for path in shared if not path.exists()), None):
-        raise ClusterError(
-            f"A worker on {socket.gethostname()} does not see {unseen}. "
-            "Put the photos, a --model file and --out in a folder that every machine has at the same path."
-        )
+    if missing := next((path for path in shared if not path.exists()), None):
+        raise unseen(str(missing))
 
 
 def has_cuda() -> bool:

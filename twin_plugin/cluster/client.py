@@ -1,6 +1,5 @@
-"""The connection to a scheduler: who its workers are, and a step's tasks from start to end."""
+"""Who a scheduler's workers are, and a step's tasks from start to end."""
 
-import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,22 +10,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, Future, KilledWorker
+from distributed import Future, KilledWorker
 from distributed.comm import CommClosedError
-from distributed.utils import silence_logging_cmgr
 
-from schemas.borrowing import borrowed
-from schemas.errors import ClusterError
+from schemas.errors import ClusterError, CrackTwinError
 from schemas.runner import Item, Result
 from schemas.workspace import Workspace
 from twin_plugin.cluster.census import AGAIN, GPU, INSTALL, enlist
-from twin_plugin.cluster.parcels import do_part, forget_parcel, write_parcel
+from twin_plugin.cluster.parcels import do_part, write_parcel
 from twin_plugin.installation import code_key
 
-CONNECTING_S, POLL_S, ASK_AGAIN_S = 10, 1.0, 20
+POLL_S, ASK_AGAIN_S = 1.0, 20
 PATIENCE_S = 120  # for a worker to come, or to come back
 TASKS_A_THREAD = 32  # enough to keep all busy to the end, and few enough to cost nothing
 GPU_SHARE = 2**-6  # of the resource, for a task: a worker's threads share its GPU
+UNLOADABLE = ("No module named", "deserialization of the task graph")
 
 
 @dataclass(frozen=True)
@@ -87,14 +85,14 @@ class DaskCluster:
                 f"One task has killed several workers of {self.address}, at last {error.last_worker.address}. "
                 f"Give each more memory or fewer threads, and {AGAIN}"
             ) from None
-        except ImportError as error:
-            raise ClusterError(f"A machine of {self.address} cannot load CrackTwin ({error}). {INSTALL}") from None
-        except (CommClosedError, CancelledError, OSError, RuntimeError) as error:
-            if "deserialization of the task graph" in str(error):
-                raise ClusterError(f"The scheduler {self.address} cannot load CrackTwin. {INSTALL}") from None
+        except CrackTwinError:
+            raise
+        except Exception as error:  # Dask passes on some as plain exceptions, with the cause in their text
+            if isinstance(error, ImportError) or any(words in str(error) for words in UNLOADABLE):
+                raise ClusterError(f"A machine of {self.address} cannot load CrackTwin. {INSTALL}") from None
             if self.client.status == "running" and not isinstance(error, CommClosedError | CancelledError):
                 raise
-            raise ClusterError(f"--scheduler {self.address} has gone. Start it again, and {AGAIN}") from None
+            raise ClusterError(f"--scheduler {self.address} has gone. Start it and its workers, and {AGAIN}") from None
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item], /) -> Iterator[Result]:
         with self.workspace.scratch() as folder, self.connection():
@@ -123,38 +121,3 @@ class DaskCluster:
 
         self.waited_for(is_done)
         return results[0]
-
-
-@borrowed
-def quiet_dask() -> Iterator[None]:
-    """It warns on standard error of what it then mends, or what we report."""
-    with silence_logging_cmgr(logging.CRITICAL):
-        yield
-
-
-def client_of(address: str) -> Client:
-    try:
-        if not address.strip():  # Dask would look for a scheduler in its own settings
-            raise ValueError("it is empty")
-        return Client(address, timeout=CONNECTING_S, set_as_default=False, name="cracktwin")
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise ClusterError(
-            f"--scheduler {address[:80]} cannot be reached ({cause}). Give the address that 'dask scheduler' printed."
-        ) from None
-
-
-@contextmanager
-def connected(
-    address: str, workspace: Workspace, inputs: Sequence[Path], check: Callable[[], None]
-) -> Iterator[DaskCluster]:
-    """Once it has a worker. A fresh folder shows that the workers see this very disk."""
-    with quiet_dask(), client_of(address) as client, workspace.scratch() as fresh:
-        cluster = DaskCluster(client, address, workspace, [path.absolute() for path in (*inputs, fresh)], check)
-        with cluster.connection():
-            cluster.waited_for(cluster.is_staffed)
-        try:
-            yield cluster
-        finally:
-            with suppress(Exception):  # it only frees their memory
-                client.run(forget_parcel, on_error="ignore")

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from twin_plugin.cluster.census import check_worker
+from twin_plugin.cluster.census import check_worker, unseen
 from twin_plugin.jobs.settings import library_settings, on_one_core
 
 Parcel = tuple[Callable[[Any], Any], Sequence[Any]]
@@ -39,6 +39,9 @@ def do_part(code: str, shared: list[Path], path: Path, part: range) -> list[Any]
     with READING:
         work, items = read_parcel(path)
     with library_settings(), on_one_core():
-        results = [work(items[index]) for index in takewhile(lambda _: path.exists(), part)]
+        try:
+            results = [work(items[index]) for index in takewhile(lambda _: path.exists(), part)]
+        except (FileNotFoundError, PermissionError) as error:
+            raise unseen(f"{error.filename} ({error.strerror})") from None
     check_worker(code, [path])
     return results

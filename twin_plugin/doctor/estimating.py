@@ -24,7 +24,7 @@ START_S, ALONE_S = 8.0, 0.25  # on one core however many there are: once, and fo
 # Spread over the cores: for each photo, each megapixel that depth is measured on, and each of the whole photo.
 SPREAD_S = np.array([0.45, 0.6, 0.04])
 DISK_MB = np.array([1.0, 4.5, 0.4])  # likewise, at the most, which is while the surface is fused
-LEAST_DISK_GB, LEAST_MEMORY_GB, WORKER_GB_A_MEGAPIXEL, MEMORY_GB_A_PHOTO = 0.1, 1.5, 0.02, 0.003
+LEAST_DISK_GB, LEAST_MEMORY_GB, WORKER_GB_A_MEGAPIXEL, MEMORY_GB_A_PHOTO = 0.02, 1.5, 0.02, 0.003
 
 
 def slowness() -> float:
@@ -50,20 +50,29 @@ def estimate_for(photos: Sequence[Photo], workers: int) -> Estimate:
     return Estimate(
         photos=len(photos),
         minutes=round(seconds / 60, 1),
-        disk_gb=round(LEAST_DISK_GB + DISK_MB @ amounts / 1000, 1),
+        disk_gb=round(LEAST_DISK_GB + DISK_MB @ amounts / 1000, 3),
         memory_gb=round(memory_gb, 1),
     )
 
 
+def size_words(size_gb: float) -> str:
+    return f"{size_gb:.1f} GB" if size_gb >= 1 else f"{1000 * size_gb:.0f} MB"
+
+
+def time_words(minutes: float) -> str:
+    if minutes < 2:
+        return f"{60 * minutes:.0f} seconds"
+    return f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:.1f} hours"
+
+
 def cost_findings(estimate: Estimate, out: Path) -> Iterator[Finding]:
-    time_words = f"{estimate.minutes / 60:.1f} hours" if estimate.minutes > 120 else f"{estimate.minutes:g} minutes"
-    yield Finding(topic="Time", words=f"about {time_words} on this machine")
+    yield Finding(topic="Time", words=f"about {time_words(estimate.minutes)} on this machine")
     free_gb = shutil.disk_usage(next(path for path in (out, *out.parents) if path.exists())).free / 1e9
-    words = f"about {estimate.disk_gb:g} GB, of {free_gb:.1f} GB that are free for {out}"
+    words = f"A first run needs about {size_words(estimate.disk_gb)} in {out}, and {size_words(free_gb)} are free."
     if free_gb < estimate.disk_gb:
-        yield Finding(topic="Disk", words=f"{words}. Make room, or choose another --out.", status="fault")
+        yield Finding(topic="Disk", words=f"{words} Make room, or choose another --out.", status="fault")
     else:
         yield Finding(topic="Disk", words=words)
     is_short = psutil.virtual_memory().available / 1e9 < estimate.memory_gb
-    words = f"about {estimate.memory_gb:g} GB" + ". That is more than is free: close other programs." * is_short
+    words = f"about {size_words(estimate.memory_gb)}" + ". That is more than is free: close other programs." * is_short
     yield Finding(topic="Memory", words=words, status="note" if is_short else "ok")

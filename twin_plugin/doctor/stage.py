@@ -11,6 +11,7 @@ from schemas.notes import listed
 from schemas.photos import find_photo_files, read_flight
 from schemas.photos.flight import videos_among
 from schemas.runner import Runner
+from schemas.workspace import Workspace
 from twin_plugin.doctor import machine
 from twin_plugin.doctor.photos import photo_findings
 from twin_plugin.jobs.calls import Call
@@ -53,10 +54,12 @@ class Doctor:
             yield from cost_findings(self.estimate, out)
 
 
-def folder(out: Path) -> Iterator[Finding]:
+def folder(out: Path, sources: Sequence[Path]) -> Iterator[Finding]:
     there = next(path for path in (out, *out.parents) if os.path.lexists(path))
     if not there.is_dir() or not os.access(there, os.W_OK):
         yield Finding(topic="Disk", words=f"{there} is no folder to write in. Choose another --out.", status="fault")
+    elif out != Path.cwd():  # which only stands in for a folder that was not named
+        Workspace(out).check_replaceable(Workspace(out).outputs, sources)
 
 
 def examine(sources: Sequence[Path], out: Path, call: Call) -> Checkup:
@@ -67,7 +70,7 @@ def examine(sources: Sequence[Path], out: Path, call: Call) -> Checkup:
             doctor.check("Optional", machine.extras())
             doctor.check("Machine", machine.processor())
             doctor.can_run &= doctor.check("GPU", machine.network())
-        doctor.check("Disk", folder(out := out.absolute()))
+        doctor.check("Disk", folder(out := out.absolute(), sources))
         if sources:
             doctor.check("Photos", doctor.flight(sources, out))
         return Checkup(findings=doctor.findings, estimate=doctor.estimate)

@@ -42,7 +42,7 @@ def refresh(reviser: Reviser, originals: Originals, runner: Runner) -> Inspectio
     record = reviser.record(review := read_review(workspace))
     with batch_of(workspace) as batch:
         if stale := redraw(Overlays(basis, record, batch), originals, runner):
-            note = f"The overlays of {listed(stale)} are from before the review, as those photos are not at hand."
+            note = f"The overlays of {listed(stale)} may not show the review, as those photos are not at hand."
             record = record.but(notes=[*record.notes, note])
         Delivery(basis, record, review.heading, runner).write_all(batch)
     return record

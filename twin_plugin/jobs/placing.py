@@ -124,7 +124,7 @@ class Placing:
                 "Give the points in that model's world coordinates, in metres, or leave --control out."
             )
         self.write_candidates(decision, mesh)
-        raise ChoiceNeeded("\n".join(self.options(decision)))
+        raise ChoiceNeeded("\n".join(self.options(decision)), [*map(self.words_on, decision.candidates)])
 
 
 def place(

@@ -69,9 +69,9 @@ def cluster_of(call: Call, workspace: Workspace, inputs: Sequence[Path]) -> Abst
     if call.scheduler is None:
         return nullcontext()
     check_extra("cluster")
-    from twin_plugin.cluster.client import connected
+    from twin_plugin.cluster.connecting import connected
 
-    return connected(call.scheduler, workspace, [path for path in inputs if path.exists()], call.check)
+    return connected(call.scheduler, workspace, [path for path in inputs if path.exists()], call)
 
 
 @contextmanager
