@@ -1,6 +1,6 @@
-"""`inspect` on a rendered bridge of 100 photos and of 1,000, step by step. Usage: scale.py OUT [SPANS...]
+"""`inspect` on a rendered bridge of 100 photos and of 1,000, step by step, and what follows it.
 
-A scene that is in OUT already is used again. Run it on a quiet machine.
+Usage: scale.py OUT [SPANS...]. A scene that is in OUT already is used again. Run it on a quiet machine.
 """
 
 import json
@@ -11,6 +11,8 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+
+from flights import CRACKTWIN, timed
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -47,6 +49,19 @@ def inspect(scene: Path, out: Path) -> None:
     print(json.dumps(figures | {"peak_gb": peaks_gb["Ending"]}), flush=True)
 
 
+def afterwards(scene: Path, out: Path) -> None:
+    photos, model, next_year = scene / "photos", scene / "model.ifc", out.with_name(f"{out.name}-later")
+    inspect = (*CRACKTWIN, "inspect", photos, "--ifc", model)
+    timed("nothing changed", *inspect, "--out", out)
+    timed("doctor", *CRACKTWIN, "doctor", photos)
+    print(twin_plugin.check(photos).estimate, flush=True)
+    timed("export", *CRACKTWIN, "export", out)
+    timed("fe", *CRACKTWIN, "fe", out, "--element", "Deck 1")
+    shutil.rmtree(next_year, ignore_errors=True)
+    shutil.copytree(out / ".cracktwin", next_year / ".cracktwin")
+    timed("against itself, with the long work done", *inspect, "--previous", out, "--out", next_year)
+
+
 def apart(work: object, *arguments: object) -> None:
     (process := multiprocessing.get_context("spawn").Process(target=work, args=arguments)).start()
     process.join()
@@ -61,3 +76,4 @@ if __name__ == "__main__":
             apart(render, scene, spans)
         shutil.rmtree(out, ignore_errors=True)
         apart(inspect, scene, out)
+        apart(afterwards, scene, out)

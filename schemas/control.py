@@ -69,7 +69,7 @@ def coordinate_system(line: str) -> str | None:
 def cells_of(line: str) -> list[str]:
     """A row's cells, by the first separator that makes it start with five numbers and a name. Empty if none does."""
     for separators in ("\t", ";", "|", " \t", ",", ", \t;"):
-        lexer = shlex.shlex(line, posix=True)
+        lexer = shlex.shlex(line.replace("\N{MINUS SIGN}", "-"), posix=True)
         lexer.whitespace, lexer.whitespace_split, lexer.commenters = separators, True, ""
         lexer.quotes, lexer.escape = '"', ""
         try:

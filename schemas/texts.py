@@ -13,8 +13,10 @@ MOST_TOML_BYTES = 100_000
 
 
 def read_text(path: Path) -> str:
-    """Empty if it is no text."""
-    return str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best() or "")
+    """With plain line ends and spaces. Empty if it is no text."""
+    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=2)  # however odd its letters look
+    text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=""))
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read_toml(path: Path, remedy: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.control import cells_of, read_control
+from schemas.control import cells_of, read_control, read_rows
 from schemas.errors import InputError
 from tests.helpers import stated_photo
 
@@ -94,3 +94,9 @@ def test_numbers_come_back_as_written(numbers, separator):
 def test_any_line_is_a_row_of_numbers_or_none(line):
     cells = cells_of(line)
     assert len([float(cell.replace(",", ".")) for cell in cells[:5]]) in (0, 5)
+
+
+def test_typeset_minus_signs_are_not_taken_for_another_encoding(tmp_path):
+    rows = "\N{MINUS SIGN}0.480,\N{MINUS SIGN}0.350,0.420,400.552,901.245,a.JPG,target1\n" * 20
+    (tmp_path / "a.csv").write_text(f"model\n{rows}", "utf-8")
+    assert read_rows(tmp_path / "a.csv")[1][0][1][:2] == ["-0.480", "-0.350"]

@@ -111,3 +111,9 @@ def test_a_log_betters_the_photos_of_its_own_flight_only(tmp_path, runner):
         (False, False),
     ]
     assert flight.left_out == ()
+
+
+def test_subtitles_with_old_line_ends_and_no_break_spaces(tmp_path):
+    text = "1\n00:00:00,000 --> 00:00:00,100\nGPS (8.5, 47.25, 18), H 12.5m\n"
+    (tmp_path / "a.srt").write_bytes(text.replace("\n", "\r").replace(", ", ",\xa0").replace("H ", "H\xa0").encode())
+    assert Subtitles.read(tmp_path / "a.srt").cues[0].place == (8.5, 47.25, 12.5)
