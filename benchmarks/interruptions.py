@@ -37,7 +37,7 @@ def state_of(out: Path, old: dict[Path, bytes], whole: twin_plugin.Inspection) -
 
 
 def run(command: list[object], out: Path, kill_after_s: float | None = None, since: str = "") -> float:
-    """The seconds from the step `since`."""
+    """The seconds from the step `since`. Zero if it ended before it could be killed."""
     with subprocess.Popen([*map(str, command), "--out", out], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as own:
         assert not since or any(line.startswith(since.encode()) for line in own.stderr)
         started_s = time.perf_counter()
@@ -46,6 +46,8 @@ def run(command: list[object], out: Path, kill_after_s: float | None = None, sin
             assert own.wait() == 0, said
         else:
             time.sleep(kill_after_s)
+            if own.poll() is not None:
+                return 0
             own.kill()
     return time.perf_counter() - started_s
 
@@ -60,15 +62,18 @@ def main(out: Path) -> None:
     writing_s = run(again, shutil.copytree(reviewed, out / "replaced"), since="Laying out")
     for number in range(KILLS):
         folder, replaces = out / f"killed-{number}", number % 2
-        old = results(shutil.copytree(reviewed, folder)) if replaces else {}
         command, whole = again if replaces else first, twin_plugin.load(out / ("replaced" if replaces else "fresh"))
-        after_s = rng.uniform(0, writing_s if replaces else fresh_s)
-        run(command, folder, after_s, "Laying out" * replaces)
+        while True:
+            shutil.rmtree(folder, ignore_errors=True)
+            old = results(shutil.copytree(reviewed, folder)) if replaces else {}
+            after_s = rng.uniform(0, writing_s if replaces else fresh_s)
+            if run(command, folder, after_s, "Laying out" * replaces):
+                break
         state = state_of(folder, old, whole)
         run(command, folder)
         same = twin_plugin.load(folder) == whole
         print(json.dumps({"after_s": round(after_s, 1), "replaces": replaces, "left": state, "same": same}), flush=True)
-    for replaces, room_mb in ((0, 1), (0, 7), (0, 9), (0, 20), (0, 45), (0, 60), (1, 1), (1, 12), (1, 25)):
+    for replaces, room_mb in ((0, 1), (0, 4), (0, 6), (0, 20), (0, 45), (1, 1), (1, 8), (1, 16)):
         (disk := out / f"disk-{replaces}-{room_mb}").mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "none", disk], check=True)
         old = results(shutil.copytree(reviewed, disk / "out")) if replaces else {}

@@ -1,11 +1,13 @@
 """A second run does what has changed and no more, and a folder may be moved."""
 
+import errno
 import os
 import shutil
 
 import pytest
 
 import twin_plugin
+from schemas.photos import finding
 from tests.reviewing import Inspector, copy_of
 
 
@@ -39,6 +41,21 @@ def test_only_a_run_with_nothing_changed_is_skipped(small, tmp_path):
     photo.write_bytes(photo.read_bytes()[::-1])
     os.utime(photo, ns=(times.st_atime_ns, times.st_mtime_ns))
     assert not is_skipped()
+
+
+def test_a_photo_that_the_disk_failed_to_give_is_tried_again(small, tmp_path, monkeypatch):
+    photos, out = shutil.copytree(small / "flight/photos", tmp_path / "photos"), copy_of(small, tmp_path / "out")
+    shutil.copy(min(photos.iterdir()), flaky := photos / "DEMO_0001 copy.JPG")
+
+    def failing(path, open_photo=finding.open_photo):
+        if path == flaky:
+            raise OSError(errno.EIO, "Input/output error")
+        return open_photo(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(finding, "open_photo", failing)
+        assert twin_plugin.inspect(photos, out=out).photos[0].reason == "could not be read (Input/output error)"
+    assert twin_plugin.inspect(photos, out=out).photos[0].reason == "a copy of DEMO_0001.JPG"
 
 
 def test_an_added_photo_is_the_only_one_that_is_detected(small, demo, tmp_path):

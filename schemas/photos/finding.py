@@ -22,6 +22,7 @@ VIDEO_SUFFIXES = {".mp4", ".mov", ".avi", ".mkv", ".m4v"}
 RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".rw2", ".orf"}
 LONGEST_NAME_BYTES = 251
 DAMAGED = "cut off or damaged: copy it from the camera again"
+UNREAD = "could not be read"
 TOO_LARGE = f"larger than {MAX_PHOTO_PIXELS // 10**6} megapixels: split it"
 
 
@@ -116,10 +117,8 @@ def read_photo(file: tuple[str, Path]) -> Photo | str:
         return "not a JPEG, PNG, TIFF, HEIC, WebP or BMP photo, or a damaged one"
     except Image.DecompressionBombError:
         return TOO_LARGE
-    except PermissionError:
-        return "no permission to read it"
-    except Exception:  # decoders raise all kinds on damaged files, and one such file must not end the run
-        return DAMAGED
+    except Exception as error:  # decoders raise all kinds on damaged files, and one such file must not end the run
+        return f"{UNREAD} ({error.strerror})" if isinstance(error, OSError) and error.errno else DAMAGED
     if metadata.is_thermal():
         return "a thermal image"
     if metadata.is_screenshot(path.name):

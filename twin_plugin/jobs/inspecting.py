@@ -12,6 +12,7 @@ from schemas.batches import Batch, batch_of
 from schemas.errors import ChoiceNeeded, InputError
 from schemas.inspection import Inspection, read_inspection
 from schemas.photos import Flight
+from schemas.photos.finding import UNREAD
 from schemas.photos.videos import publish_frames
 from schemas.review import Heading
 from schemas.runner import Runner
@@ -143,6 +144,6 @@ def inspect(
             command.write(batch)
             record = deliver(gathering, findings, scene, flight, found, batch, runner)
         remove(workspace.aside.root)
-        if inputs_key:
+        if inputs_key and not any(str(use.reason).startswith(UNREAD) for use in flight.left_out):  # that may pass
             note_run(workspace, inputs_key)
         return record
