@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import twin_plugin
 from tests.clusters import Loopback, loopback
 
-SPREAD = ("Reading photos", "Finding cracks", "Finding features", "Choosing pairs", "Matching", "Joining", "Looking")
+SPREAD = ("Finding cracks", "Finding features", "Choosing pairs", "Matching", "Joining", "Looking")
 SPREAD += ("Undistorting", "Measuring depth", "Checking depth", "Fusing", "Projecting")
 
 

@@ -1,6 +1,7 @@
 """Public flights, by the public scorers."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -36,6 +37,12 @@ def test_the_abutment_by_rtk_and_by_control(shared, tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 15e6
     assert findings(tmp_path / "model.ifc") == []
     assert keeps_every_line((scene / "model.ifc").read_bytes(), (tmp_path / "model.ifc").read_bytes())
+
+    # This flight is large enough for Ceres to want threads, with which no two runs would agree.
+    shutil.copytree(tmp_path / ".cracktwin/features", tmp_path / "again/.cracktwin/features")
+    twin_plugin.reconstruct(scene / "photos", until="cameras", out=tmp_path / "again")
+    first, second = (path.read_bytes() for path in tmp_path.rglob(".cracktwin/cameras/*/0000/images.bin"))
+    assert first == second
 
 
 def test_a_church_front_with_no_exif(shared, tmp_path):

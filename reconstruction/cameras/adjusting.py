@@ -110,6 +110,7 @@ def solved(solution: Solution, anchors: Sequence[Anchor]) -> Solution:
     images = {image.name: image for image in model.images.values() if image.has_pose}
     options, config = pycolmap.BundleAdjustmentOptions(print_summary=False), pycolmap.BundleAdjustmentConfig()
     options.refine_principal_point = True
+    options.ceres.solver_options.num_threads = 1  # as in the mapper, so that every run gives the same
     options.ceres.loss_function_type, options.ceres.loss_function_scale = pycolmap.LossFunctionType.CAUCHY, feature_px
     options.ceres.solver_options.max_num_iterations, options.ceres.solver_options.function_tolerance = 40, 2e-5
     options.ceres.solver_options.initial_trust_region_radius = 1e7  # it starts near the end, along flat valleys

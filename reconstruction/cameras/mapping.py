@@ -15,7 +15,7 @@ MOST_PARTS = 500
 Models = list[pycolmap.Reconstruction]
 
 
-def mapper_options(graph: Graph, runner: Runner) -> pycolmap.IncrementalPipelineOptions:
+def mapper_options(graph: Graph) -> pycolmap.IncrementalPipelineOptions:
     """A factory's calibration stays as it is until the final adjustment."""
     options = pycolmap.IncrementalPipelineOptions(
         min_model_size=2,
@@ -24,7 +24,7 @@ def mapper_options(graph: Graph, runner: Runner) -> pycolmap.IncrementalPipeline
         structure_less_registration_fallback=False,  # on a few chance matches it gives a wrong scale
         extract_colors=False,
         random_seed=0,
-        num_threads=runner.workers,
+        num_threads=1,  # more would add up in an order of their own, and no two runs would agree
         constant_cameras={s.lens.camera_id for p, s in zip(graph.photos, graph.sides, strict=True) if p.calibration},
         # The final adjustment converges, so those on the way need only keep the model in shape.
         ba_local_max_num_iterations=3,

@@ -29,7 +29,7 @@ def mapped(graph: Graph, workspace: Workspace, runner: Runner, only: Sequence[st
     """Of all photos, or `only` of some, which then use every tie point that they have."""
     for attempt in range(MOST_MAPPINGS):
         with workspace.scratch() as scratch:
-            options = mapper_options(graph, runner)
+            options = mapper_options(graph)
             if only:
                 options.image_names, options.triangulation.ignore_two_view_tracks = list(only), False
             models = map_photos(graph.write(scratch / "matches.db"), options, len(only or graph.photos), runner)

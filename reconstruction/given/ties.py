@@ -49,7 +49,7 @@ def triangulated(given: GivenCameras, flight: Flight, workspace: Workspace, runn
             "were solved from, or leave --cameras out."
         )
     with runner.step("Finding tie points"), workspace.scratch() as scratch:
-        options = mapper_options(graph, runner)
+        options = mapper_options(graph)
         options.triangulation.ignore_two_view_tracks = False
         model = pycolmap.triangulate_points(model, graph.write(scratch / "matches.db"), scratch, scratch, True, options)
         graph.finish([model])

@@ -19,8 +19,8 @@ from schemas.photos import Photo, read_pixels
 from twin_plugin.jobs.settings import torch_threads
 
 TRIED_PHOTOS = 3
-MATCHING_S = 0.030  # the trial, on the machine of the costs below
-START_S, ALONE_S = 8.0, 0.25  # on one core however many there are: once, and for each photo
+MATCHING_S = 0.042  # the trial, on the machine of the costs below
+START_S, ALONE_S = 8.0, 0.3  # on one core however many there are: once, and for each photo
 # Spread over the cores: for each photo, each megapixel that depth is measured on, and each of the whole photo.
 SPREAD_S = np.array([0.45, 0.6, 0.04])
 DISK_MB = np.array([1.0, 4.5, 0.4])  # likewise, at the most, which is while the surface is fused
