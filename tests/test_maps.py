@@ -28,6 +28,7 @@ from twin_plugin.maps.drawings import drawings_of
 from twin_plugin.maps.sheets import Sheet, sheets_under
 from twin_plugin.model.geometry import LocalModel
 from twin_plugin.report.colours import BAND_ORDER, GREY
+from twin_plugin.viewer.scenery import outlook_of
 
 
 @given(st.lists(st.floats(-3, 3), min_size=6, max_size=6), st.none() | st.floats(0.5, 9), st.integers(0, 99))
@@ -103,3 +104,9 @@ def test_colour_blind_readers_can_tell_the_legends_colours_apart(sight):
     colours = np.array(list({GREY, *(band.colour for band in BAND_ORDER)})) / 255
     seen = rgb2lab((colours**2.2 @ np.transpose(SIGHTS[sight])).clip(0, 1) ** (1 / 2.2))
     assert min(deltaE_ciede2000(*pair) for pair in combinations(seen, 2)) > 10
+
+
+def test_the_view_of_a_long_deck_that_was_photographed_from_below_starts_above_the_ground():
+    along = np.linspace(-30, 30, 100)[:, None] * (1, 0, 0)
+    outlook = outlook_of(along + np.array([0, -1, 0.6]), np.tile((0, 0.3, 0.95), (100, 1)), along + np.array([0, 0, 3]))
+    assert 0 < outlook["target"][2] - 3 * outlook["radius"] * outlook["direction"][2] < 3

@@ -13,6 +13,7 @@ from twin_plugin.report.units import Gauge
 
 MOST_MODEL_TRIANGLES = 200_000
 ASIDE = 0.45  # a view from a corner shows depth
+EYE_RADII = 4  # the page stands about this far back, at the most
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
@@ -39,13 +40,12 @@ def outlook_of(eyes: Array, headings: Array, points: Array) -> dict[str, Any]:
     heading = unit(mean if np.linalg.norm(mean) > 0.3 else headings[0])
     level = unit(heading[:2] if np.linalg.norm(heading[:2]) > 0.2 else ((low + high) / 2 - eyes[0])[:2] + 1e-6)
     level = unit(level + ASIDE * level[::-1] * (-1, 1))
-    rise = float(np.clip(heading[2] - 0.25, -0.85, 0.3))
+    radius = 1.1 * np.quantile(np.linalg.norm(points - (low + high) / 2, axis=1), 0.95)
+    # Lower than the lowest photo, it may stand under the ground, which then hides everything.
+    steepest = np.clip(((low[2] + high[2]) / 2 - eyes[:, 2].min()) / (EYE_RADII * radius), 0, 0.3)
+    rise = float(np.clip(heading[2] - 0.25, -0.85, steepest))
     direction = np.r_[level * np.sqrt(1 - rise**2), rise]
-    return {
-        "target": ((low + high) / 2).tolist(),
-        "direction": direction.tolist(),
-        "radius": 1.1 * np.quantile(np.linalg.norm(points - (low + high) / 2, axis=1), 0.95),
-    }
+    return {"target": ((low + high) / 2).tolist(), "direction": direction.tolist(), "radius": radius}
 
 
 def shown(piece: Piece) -> dict[str, Any]:
