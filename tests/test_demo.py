@@ -135,6 +135,9 @@ def test_a_pier_that_is_alike_from_both_sides_waits_for_a_choice(demo, again):
     assert (asked.returncode, asked.stdout, (again / "inspection.json").read_bytes()) == (3, "", before)
     assert all(words in asked.stderr for words in ("more than one place", "--candidate 2", "--element", "--pair"))
     assert sorted(path.name for path in (again / "candidates").glob("*.p*")) == ["1.png", "2.png", "surface.ply"]
+    with pytest.raises(twin_plugin.ChoiceNeeded) as doubt:
+        twin_plugin.inspect(demo / "flight/photos", ifc=plain, out=again)
+    assert [words in asked.stderr for words in doubt.value.candidates] == [True, True]
     scores = []
     for number in (1, 2):
         inspection = twin_plugin.inspect(demo / "flight/photos", ifc=plain, candidate=number, out=again)

@@ -19,11 +19,14 @@ EXTRAS = {
 }
 
 
+def missing_from(extra: str) -> list[str]:
+    return [module for module in EXTRAS[extra][1] if not find_spec(module)]
+
+
 def check_extra(name: str) -> None:
-    use, modules = EXTRAS[name]
-    if missing := [module for module in modules if not find_spec(module)]:
+    if missing := missing_from(name):
         raise InputError(
-            f"{use} need {' and '.join(missing)}, from the package's '{name}' extra. "
+            f"{EXTRAS[name][0]} need {' and '.join(missing)}, from the package's '{name}' extra. "
             f"In a clone of CrackTwin, run: pip install '.[{name}]'"
         )
 
@@ -45,6 +48,7 @@ def system_libraries() -> Iterator[None]:
 def code_key() -> str:
     """Equal where the source, the weights and the viewer are. A version number would miss a changed checkout."""
     top, digest = Path(__file__).parents[1], hashlib.sha256()
+    # The viewer's folder is not searched as a whole: in a checkout it holds npm's packages.
     patterns = ("*.py", "[!v]*/**/*.py", "viewer/*.py", "viewer/bundle/*", "weights/*")
     for path in sorted(path for name in PACKAGES for pattern in patterns for path in (top / name).glob(pattern)):
         digest.update(path.read_bytes())

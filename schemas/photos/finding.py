@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image, UnidentifiedImageError
 
 from schemas.errors import InputError
-from schemas.layout import RECEIPTS, WORK_FOLDER, Layout
+from schemas.layout import RECEIPTS, WORK_FOLDER
 from schemas.photos.metadata import Metadata
 from schemas.photos.photo import Photo
 from schemas.photos.pixels import open_photo, orientation_of
@@ -26,9 +26,9 @@ UNREAD = "could not be read"
 TOO_LARGE = f"larger than {MAX_PHOTO_PIXELS // 10**6} megapixels: split it"
 
 
-def results_in(folder: Layout) -> set[str]:
+def results_in(folder: Workspace) -> set[str]:
     """Folders named frames or review are the user's own, unless a run has used them."""
-    has_frames = (folder.work / "frames").exists() or folder.frames.name in Workspace(folder.root).listed_receipts()
+    has_frames = (folder.work / "frames").exists() or folder.frames.name in folder.listed_receipts()
     is_used = {folder.frames: has_frames, folder.review: folder.decisions.exists() or folder.tape.exists()}
     return {path.name for path in (*folder.outputs, *folder.others) if is_used.get(path, True)}
 
@@ -44,7 +44,7 @@ def files_below(folder: Path) -> Iterator[Path]:
         visited.add(real)
         if len(Path(parent).relative_to(folder).parts) > MAX_NESTING:
             raise InputError(f"{folder} holds folders nested over {MAX_NESTING} deep. Name the folder of one flight.")
-        ours = results_in(Layout(Path(parent))) if WORK_FOLDER in folders or RECEIPTS in files else set()
+        ours = results_in(Workspace(Path(parent))) if WORK_FOLDER in folders or RECEIPTS in files else set()
         folders[:] = sorted(name for name in folders if name not in ours and not name.startswith("."))
         yield from (Path(parent, name) for name in files if name not in ours)
     yield from (Path(error.filename) for error in closed)

@@ -11,6 +11,7 @@ from reconstruction.placement.similarity import WORST_TURN_SIGMA_RAD, Direction,
 from reconstruction.placement.upright import UP
 from schemas.arrays import Array, scale_of, unit
 from schemas.errors import InputError
+from schemas.options import Pair, pair_text
 from twin_plugin.alignment.guess import Guess
 from twin_plugin.alignment.outside import Region
 from twin_plugin.model.geometry import LocalModel
@@ -23,12 +24,11 @@ WRONG_SHARE = 0.1  # of the points' spread: a careless click is nearer than this
 WRONG_SCALE, WRONG_TILT_RAD = 0.15, np.radians(20)
 NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*"
 POINT = rf"\s*\(?{NUMBER}[,; ]{NUMBER}[,; ]{NUMBER}\)?\s*"
-Pair = str | Sequence[Sequence[float]]
 
 
 def pair_of(pair: Pair) -> Array:
     """(2, 3): a point of the photographed surface, and the same in the model."""
-    text = pair if isinstance(pair, str) else "=".join(",".join(str(value) for value in point) for point in pair)
+    text = pair_text(pair)
     if not (found := re.fullmatch(f"{POINT}={POINT}", " ".join(text.split()))):
         raise InputError(f"--pair {text[:80]} is not two points. Write it as {PAIR_FORM}, with decimal points.")
     return np.array(found.groups(), float).reshape(2, 3)

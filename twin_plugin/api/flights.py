@@ -1,13 +1,14 @@
 """The functions that take a flight's photos."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from schemas.detections import Detections
 from schemas.frame import Survey
 from schemas.inspection import Aligned, Inspection
+from schemas.options import Pair, pair_text
 from schemas.review import Units
 from schemas.runner import Progress, silent
 from schemas.workspace import Workspace
@@ -17,13 +18,9 @@ from twin_plugin.jobs.calls import Call, Flag
 from twin_plugin.jobs.commands import Options
 from twin_plugin.jobs.repeating import key_of_inputs, repeated
 
-Pairs = Iterable[str | Sequence[Sequence[float]]]
 
-
-def pairs_of(pair: Pairs) -> list[str]:
-    """As they are typed."""
-    pairs = [pair] if isinstance(pair, str) else pair
-    return [own if isinstance(own, str) else "=".join(",".join(map(str, point)) for point in own) for own in pairs]
+def pairs_of(pair: Iterable[Pair]) -> list[str]:
+    return [*map(pair_text, [pair] if isinstance(pair, str) else pair)]
 
 
 def inspect(
@@ -36,7 +33,7 @@ def inspect(
     mesh: PathLike | None = None,
     candidate: int | None = None,
     element: str | None = None,
-    pair: Pairs = (),
+    pair: Iterable[Pair] = (),
     previous: PathLike | None = None,
     standard: str | None = None,
     grading: PathLike | None = None,
@@ -138,7 +135,7 @@ def align(
     mesh: PathLike | None = None,
     candidate: int | None = None,
     element: str | None = None,
-    pair: Pairs = (),
+    pair: Iterable[Pair] = (),
     scheduler: str | None = None,
     progress: Progress = silent,
     cancel: Flag | None = None,

@@ -48,7 +48,7 @@ def as_the_model_lies(previous: Earlier, own: Inspection) -> Earlier:
     pairs = [(c, held[c.ifc_guid]) for c in before.cracks if c.ifc_guid in held and is_same_line(c, held[c.ifc_guid])]
     if before.frame.kind != "model" or not pairs:
         return previous
-    source, target = (np.vstack([b.points_m for c in side for b in c.branches]) for side in zip(*pairs, strict=True))
+    source, target = (np.vstack([crack.points_m for crack in side]) for side in zip(*pairs, strict=True))
     if np.median(np.linalg.norm(source - target, axis=1)) < MOVED_M:
         return previous
     turn = Rotation.align_vectors(target - target.mean(axis=0), source - source.mean(axis=0))[0].as_matrix()

@@ -4,7 +4,6 @@ import platform
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from schemas.checkup import Finding
 from schemas.errors import InputError
 from schemas.layout import Layout
 from schemas.plugins import DETECTORS, EXPORTERS, blamed, offered, package_of
-from twin_plugin.installation import EXTRAS, system_libraries
+from twin_plugin.installation import EXTRAS, missing_from, system_libraries
 from twin_plugin.jobs.running import core_count
 
 REINSTALL = "Install CrackTwin again, in a new virtual environment."
@@ -36,8 +35,8 @@ def libraries() -> Iterator[Finding]:
 
 
 def extras() -> Iterator[Finding]:
-    for name, (use, modules) in EXTRAS.items():
-        if not all(map(find_spec, modules)):
+    for name, (use, _) in EXTRAS.items():
+        if missing_from(name):
             yield Finding(topic="Optional", words=f"{use} would need: pip install '.[{name}]'", status="note")
 
 
